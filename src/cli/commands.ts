@@ -1,0 +1,23 @@
+// Each command's code loads only when it runs.
+
+import type { Context } from "./context.ts";
+
+const COMMANDS = {
+  info: () => import("./commands/info.ts"),
+  process: () => import("./commands/process.ts"),
+  stats: () => import("./commands/stats.ts"),
+  version: () => import("./commands/version.ts"),
+};
+
+type Name = keyof typeof COMMANDS;
+type Arguments<Command extends Name> = Parameters<Awaited<ReturnType<typeof COMMANDS[Command]>>["run"]> extends
+  [Context, infer Args] ? Args
+  : Record<string, never>;
+
+export type Invocation = { [Command in Name]: { name: Command; args: Arguments<Command> } }[Name];
+
+/** Resolves to the exit code. */
+export async function runCommand(context: Context, { name, args }: Invocation): Promise<number> {
+  const { run } = await COMMANDS[name]() as { run(context: Context, args: unknown): Promise<number | void> };
+  return await run(context, args) ?? 0;
+}

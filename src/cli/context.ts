@@ -1,0 +1,57 @@
+// What a command has to work with: its settings and the terminal.
+
+import { configureSync, type LogRecord } from "@logtape/logtape";
+import type { ColumnType } from "../records/batch.ts";
+import { writeAll } from "../runtime/files.ts";
+import { type Destination, Report } from "./printer.ts";
+import { Screen, terminalWidth } from "./screen.ts";
+import type { Settings } from "./settings.ts";
+
+const TONES = { trace: "dim", debug: "dim", info: undefined, warning: "yellow", error: "red", fatal: "red" } as const;
+
+export class Context {
+  readonly screen: Screen;
+  readonly stdout: Destination;
+
+  constructor(readonly settings: Settings) {
+    const { quiet, verbose, interactive, color } = settings;
+    this.screen = new Screen({ quiet, interactive, color: color.stderr });
+    const isTerminal = Deno.stdout.isTerminal();
+    this.stdout = {
+      color: color.stdout,
+      width: isTerminal ? terminalWidth() : undefined,
+      write: async (bytes): Promise<boolean> => {
+        if (isTerminal) this.screen.clearBars();
+        try {
+          await writeAll(Deno.stdout, bytes);
+          return true;
+        } catch (error) {
+          if (error instanceof Deno.errors.BrokenPipe) return false;
+          throw error;
+        }
+      },
+    };
+    configureSync({
+      sinks: { screen: ({ message, level }: LogRecord) => this.screen.say(message.join(""), TONES[level]) },
+      loggers: [
+        // Warnings outlast --quiet: they are how a user learns that rows were left out.
+        { category: "arctic", sinks: ["screen"], lowestLevel: verbose ? "debug" : quiet ? "warning" : "info" },
+        { category: ["logtape", "meta"], sinks: ["screen"], lowestLevel: "error" },
+      ],
+    });
+  }
+
+  /** Open it before the work, so that a wrong `--fields` fails first. */
+  report<Name extends string>(types: Record<Name, ColumnType>): Report<Name> {
+    return new Report(types, this.settings.output, this.stdout);
+  }
+
+  async printRecord(record: Record<string, string | number | boolean>): Promise<void> {
+    const typeOf = (value: unknown): ColumnType =>
+      typeof value === "string" ? "text" : typeof value === "number" ? "double" : "boolean";
+    await using report = this.report(
+      Object.fromEntries(Object.entries(record).map(([name, value]) => [name, typeOf(value)])),
+    );
+    await report.print([record]);
+  }
+}

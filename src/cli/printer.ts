@@ -1,0 +1,126 @@
+// The one way that results reach standard output or a file.
+
+import {
+  type Batch,
+  columnOf,
+  type ColumnType,
+  sliceBatch,
+  type Table,
+  toTable,
+  type Value,
+} from "../records/batch.ts";
+import { type Layout, type OutputOptions, planLayout } from "../render/layout.ts";
+import { render, renderHeader } from "../render/render.ts";
+import type { TableStyle, TableWriter } from "../render/table.ts";
+import { withScratch } from "../runtime/kernel.ts";
+
+const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
+
+/** Resolves to false once nobody is reading. */
+export type Write = (bytes: Uint8Array) => Promise<boolean>;
+
+export interface Destination extends Omit<TableStyle, "header"> {
+  write: Write;
+}
+
+export class Printer {
+  rows = 0;
+  #isOpen = true;
+  #table?: Promise<TableWriter>;
+  #writing: Promise<void> = Promise.resolve();
+
+  constructor(readonly layout: Layout, readonly options: OutputOptions, readonly destination: Destination) {}
+
+  /** False after the limit, or when the pipe has closed. */
+  get wantsMore(): boolean {
+    return this.#isOpen && this.#room > 0;
+  }
+
+  get #room(): number {
+    return (this.options.limit || Infinity) - this.rows;
+  }
+
+  /** Writes in the order of the calls, also when callers do not wait for each other. */
+  #write(bytes: Uint8Array): Promise<void> {
+    return this.#writing = this.#writing.then(async () => {
+      if (this.#isOpen && bytes.length) this.#isOpen = await this.destination.write(bytes);
+    });
+  }
+
+  /** Rows that `render` has already made into bytes. */
+  printRendered(bytes: Uint8Array, rows: number): Promise<void> {
+    if (rows === 0) return this.#writing;
+    if (this.rows === 0) {
+      const { bom, header } = this.options;
+      if (bom && /^[ct]sv$/.test(this.layout.format)) this.#write(encode("\ufeff"));
+      if (header) this.#write(renderHeader(this.layout));
+      if (this.layout.format === "json") bytes.set(encode("["));
+    }
+    this.rows += rows;
+    return this.#write(bytes);
+  }
+
+  async #print(build: (room: number) => Table): Promise<void> {
+    const { format, fields } = this.layout;
+    if (format === "table") {
+      const style = { ...this.destination, header: this.options.header };
+      this.#table ??= import("../render/table.ts").then(({ TableWriter }) => new TableWriter(fields, style));
+    }
+    const writer = await this.#table;
+    if (!this.wantsMore) return;
+    await withScratch(() => {
+      const table = build(this.#room);
+      if (!writer) return this.printRendered(render(this.layout, table), table.rows);
+      this.rows += table.rows;
+      return this.#write(encode(writer.add(table)));
+    });
+  }
+
+  printBatch(batch: Batch): Promise<void> {
+    return this.#print((room) => toTable(batch.rows > room ? sliceBatch(batch, 0, room) : batch));
+  }
+
+  printValues(types: Record<string, ColumnType>, rows: Partial<Record<string, Value>>[]): Promise<void> {
+    return this.#print((room) => {
+      const shown = rows.slice(0, room);
+      const columns = Object.entries(types).map(([name, type]) =>
+        columnOf(name, type, shown.map((row) => row[name] ?? null))
+      );
+      return { rows: shown.length, columns };
+    });
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    const writer = await this.#table;
+    await this.#write(
+      encode(writer ? writer.finish() : this.layout.format !== "json" ? "" : this.rows ? "\n]\n" : "[]\n"),
+    );
+  }
+}
+
+const ROWS_AT_ONCE = 4096;
+
+/** Prints a command's own results: a few named fields a row. */
+export class Report<Name extends string> implements AsyncDisposable {
+  readonly #printer: Printer;
+
+  constructor(readonly types: Record<Name, ColumnType>, options: OutputOptions, destination: Destination) {
+    this.#printer = new Printer(planLayout(options, { valid: Object.keys(types) }), options, destination);
+  }
+
+  /** Returns how many rows it printed. */
+  async print(rows: Iterable<Partial<Record<Name, Value>>>): Promise<number> {
+    const iterator = Iterator.from(rows);
+    const before = this.#printer.rows;
+    for (let some = []; this.#printer.wantsMore; some = []) {
+      for (let next; some.length < ROWS_AT_ONCE && !(next = iterator.next()).done;) some.push(next.value);
+      if (some.length) await this.#printer.printValues(this.types, some);
+      if (some.length < ROWS_AT_ONCE) break;
+    }
+    return this.#printer.rows - before;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#printer[Symbol.asyncDispose]();
+  }
+}

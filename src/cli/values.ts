@@ -1,0 +1,54 @@
+// Parsers of flag values. Commander puts the flag's name in front of what they throw.
+
+import { InvalidArgumentError } from "@commander-js/extra-typings";
+import parseDuration from "parse-duration";
+import { RECORD_TYPES, type RecordType } from "../records/schema.ts";
+import type { Engine } from "../store/manifest.ts";
+
+/** The longest that a timer can wait. */
+const MAX_DURATION_MS = 2 ** 31 - 1;
+
+export function count(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    const value = /^-?(\d+|\d{1,3}([,_]\d{3})+)$/.test(text.trim()) ? Number(text.replace(/[,_]/g, "")) : NaN;
+    if (value >= least && value <= most) return value;
+    const range = most < Number.MAX_SAFE_INTEGER ? ` from ${least} to ${most}` : least >= 0 ? `, ${least} or more` : "";
+    throw new InvalidArgumentError(`Give a whole number${range}.`);
+  };
+}
+
+export function amount(text: string): number {
+  if (!/^(\d+\.?\d*|\.\d+)(e-?\d+)?$/i.test(text.trim())) throw new InvalidArgumentError("Give a number, such as 0.5.");
+  return Number(text);
+}
+
+/** Milliseconds. A bare number is seconds. */
+export function duration(text: string): number {
+  const milliseconds = parseDuration(/^[\d.]+$/.test(text) ? `${text}s` : text) ?? 0;
+  if (milliseconds >= 1 && milliseconds <= MAX_DURATION_MS) return Math.round(milliseconds);
+  throw new InvalidArgumentError("Give a time such as 90s, 10m or 2h, up to 24 days.");
+}
+
+export function oneOf<Choice extends string>(
+  choices: readonly Choice[],
+  aliases: Record<string, Choice> = {},
+): (text: string) => Choice {
+  return (text) => {
+    const word = text.trim().toLowerCase();
+    const choice = Object.hasOwn(aliases, word) ? aliases[word] : choices.find((choice) => choice === word);
+    if (!choice) throw new InvalidArgumentError(`Choose ${choices.join(", ")}.`);
+    return choice;
+  };
+}
+
+export const engineName = oneOf<Engine>(["native", "duckdb"], { go: "native" });
+
+export function recordTypes(text: string): RecordType[] {
+  const kind = oneOf([...RECORD_TYPES, "both"], { posts: "submissions" })(text);
+  return kind === "both" ? [...RECORD_TYPES] : [kind];
+}
+
+/** Adds a comma list to those given before. */
+export function commaList(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(",").map((item) => item.trim()).filter(Boolean)];
+}

@@ -1,0 +1,80 @@
+// One dump into one folder of shards, unless that is already done.
+
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { DumpFile } from "../dump/dump-file.ts";
+import { log } from "../runtime/log.ts";
+import type { StartMeter } from "../runtime/progress.ts";
+import { DamagedManifest, type Manifest, SKIPPED_FILE, type WriteSettings } from "../store/manifest.ts";
+import type { ShardFolder } from "../store/shard-folder.ts";
+import type { Pool } from "./pool.ts";
+import { readDump } from "./read-dump.ts";
+import { writeFolder } from "./write-folder.ts";
+
+export interface Conversions {
+  pool: Pool;
+  settings: WriteSettings;
+  startMeter: StartMeter;
+}
+
+export interface DumpImport extends Pick<Manifest, "madeBy" | "verified"> {
+  dump: DumpFile;
+  folder: ShardFolder;
+  force?: boolean;
+}
+
+/** The manifest, unless the folder needs writing anew. */
+async function earlierImport(folder: ShardFolder, force?: boolean): Promise<Manifest | undefined> {
+  if (!force && await folder.holdsStrangers()) {
+    throw new Error(
+      `${folder.path} holds shards that arctic has no record of; move them, or pass --force to replace them`,
+    );
+  }
+  try {
+    return (await folder.read())?.manifest;
+  } catch (error) {
+    if (!(force && error instanceof DamagedManifest)) throw error;
+  }
+}
+
+export async function importDump({ pool, settings, startMeter }: Conversions, job: DumpImport): Promise<Manifest> {
+  const { dump, folder, force, madeBy } = job;
+  const { type, identity: source } = dump;
+  using _writer = await folder.lock();
+  const earlier = await earlierImport(folder, force);
+  const isSameSource = source.fingerprint !== undefined && earlier?.type === type &&
+    source.fingerprint === earlier.source.fingerprint && source.modified === earlier.source.modified &&
+    source.bytes === earlier.source.bytes;
+  const verified = job.verified || isSameSource && earlier.verified;
+  if (isSameSource && !force && isDeepStrictEqual(settings, earlier.settings) && await folder.isComplete(earlier)) {
+    log.info`${source.name}: already converted`;
+    return earlier;
+  }
+
+  using meter = startMeter(source.name, "bytes", source.bytes);
+  const manifest = await writeFolder(
+    pool,
+    folder,
+    { type, madeBy, verified, source, settings },
+    async function* (onSkipped) {
+      let records = 0;
+      for await (const batch of readDump(pool, { dump, extras: settings.extras, meter, onSkipped })) {
+        records += batch.rows;
+        yield batch;
+      }
+      if (earlier && records < earlier.records && !force && !verified && !isSameSource) {
+        throw new Error(
+          `holds ${records} records, and ${folder.path} already has ${earlier.records} from ${earlier.source.name}; ` +
+            "pass --force to replace them",
+        );
+      }
+    },
+  );
+  if (earlier && !isSameSource) {
+    log.warn`${source.name}: replaced the ${earlier.records} records from ${earlier.source.name}`;
+  }
+  if (manifest.skippedLines) {
+    log.warn`${source.name}: skipped ${manifest.skippedLines} lines, kept in ${join(folder.path, SKIPPED_FILE)}`;
+  }
+  return manifest;
+}

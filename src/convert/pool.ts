@@ -1,0 +1,91 @@
+// The worker threads of one command, and the share of cores and memory that its conversions draw on.
+
+import type * as decoderService from "../dump/decoder-service.ts";
+import { Thread } from "../runtime/thread.ts";
+import type { Budget } from "./budget.ts";
+import { MemoryGate } from "./memory-gate.ts";
+import type * as workerService from "./worker-service.ts";
+
+type Tasks = typeof workerService;
+export type Decoder = Thread<typeof decoderService>;
+
+/** These threads parse strangers' data, so they can read and do nothing else. */
+const READ_ONLY: Deno.PermissionOptionsObject = {
+  read: "inherit",
+  write: false,
+  net: false,
+  env: false,
+  sys: false,
+  run: false,
+  ffi: false,
+  import: "inherit",
+};
+
+export class Pool implements Disposable {
+  readonly memory: MemoryGate;
+  readonly #threads = new DisposableStack();
+  readonly #idleWorkers: Thread<Tasks>[] = [];
+  readonly #idleDecoders: Decoder[] = [];
+  readonly #waiting: (() => void)[] = [];
+  #running = 0;
+  #decoding = 0;
+
+  constructor(readonly budget: Budget) {
+    this.memory = new MemoryGate(budget.availableMemory);
+  }
+
+  get size(): number {
+    return this.budget.maxConvertWorkers;
+  }
+
+  #startWorker(): Thread<Tasks> {
+    return this.#threads.use(new Thread<Tasks>("worker", READ_ONLY));
+  }
+
+  /** A decoder is the slowest stage, so while it has work no task may take its core. */
+  #dispatch(): void {
+    const limit = Math.min(this.size, Math.max(1, this.budget.cpus - this.#decoding));
+    for (; this.#running < limit && this.#waiting.length; this.#running++) this.#waiting.shift()!();
+  }
+
+  async run<Name extends keyof Tasks>(
+    name: Name,
+    argument: Parameters<Tasks[Name]>[0],
+  ): Promise<Awaited<ReturnType<Tasks[Name]>>> {
+    await new Promise<void>((start) => {
+      this.#waiting.push(start);
+      this.#dispatch();
+    });
+    let worker;
+    try {
+      worker = this.#idleWorkers.pop() ?? this.#startWorker();
+      return await worker.call(name, argument);
+    } finally {
+      if (worker?.alive) this.#idleWorkers.push(worker);
+      this.#running--;
+      this.#dispatch();
+    }
+  }
+
+  /** Counts a decoder as busy (1) or idle again (-1). */
+  noteDecoding(change: 1 | -1): void {
+    this.#decoding += change;
+    this.#dispatch();
+  }
+
+  takeDecoder(): Decoder {
+    // Starting a thread takes as long as converting a small file, so both kinds start together.
+    const decoder = this.#idleDecoders.pop() ??
+      this.#threads.use(new Thread<typeof decoderService>("decoder", READ_ONLY));
+    if (this.#running + this.#idleWorkers.length === 0) this.#idleWorkers.push(this.#startWorker());
+    return decoder;
+  }
+
+  returnDecoder(decoder: Decoder): void {
+    this.#idleDecoders.push(decoder);
+  }
+
+  [Symbol.dispose](): void {
+    this.#threads.dispose();
+  }
+}

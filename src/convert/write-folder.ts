@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import type { SkippedLine } from "../dump/line-audit.ts";
+import type { Batch } from "../records/batch.ts";
+import { Census } from "../records/census.ts";
+import { schemaOf } from "../records/schema.ts";
+import { writeAll, writeDurably } from "../runtime/files.ts";
+import { VERSION } from "../runtime/version.ts";
+import { FORMAT_VERSION, type Manifest, type Shard, SKIPPED_FILE, SUBREDDITS_FILE } from "../store/manifest.ts";
+import type { ShardFolder } from "../store/shard-folder.ts";
+import type { Pool } from "./pool.ts";
+import { writeShards } from "./write-shards.ts";
+
+export type Description = Omit<Manifest, "format" | "arctic" | "records" | "skippedLines" | "months" | "shards">;
+
+/** Gives the rows to write. It reports the lines that it passes over through `onSkipped`. */
+export type RowSource = (onSkipped: (lines: SkippedLine[]) => Promise<void>) => AsyncIterable<Batch>;
+
+/** Replaces the folder, whose lock must be held, with the source's rows. */
+export function writeFolder(
+  pool: Pool,
+  folder: ShardFolder,
+  description: Description,
+  source: RowSource,
+): Promise<Manifest> {
+  const { type, settings: { shardRows, extras } } = description;
+  return folder.replace(async () => {
+    using files = new DisposableStack();
+    let skippedFile: Deno.FsFile | undefined;
+    let skippedLines = 0;
+    const batches = source(async (lines) => {
+      skippedFile ??= files.use(await Deno.create(join(folder.aside, SKIPPED_FILE)));
+      skippedLines += lines.length;
+      await writeAll(skippedFile, new TextEncoder().encode(lines.map((line) => JSON.stringify(line) + "\n").join("")));
+    });
+
+    const census = new Census();
+    const shards: Shard[] = [];
+    const writing = { directory: folder.aside, fields: schemaOf(type, extras), shardRows, census };
+    for await (const shard of writeShards(pool, batches, writing)) shards.push(shard);
+    await skippedFile?.sync();
+    await writeDurably(join(folder.aside, SUBREDDITS_FILE), JSON.stringify(census.subreddits()));
+    const records = shards.reduce((sum, shard) => sum + shard.rows, 0);
+    return {
+      format: FORMAT_VERSION,
+      arctic: VERSION,
+      ...description,
+      records,
+      skippedLines,
+      months: census.months,
+      shards,
+    };
+  });
+}

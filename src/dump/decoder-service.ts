@@ -1,0 +1,23 @@
+// The thread that decompresses. One zstd frame decodes on one core, so this thread sets the pace and does nothing else.
+
+import type { Compression } from "../records/dump-names.ts";
+import { type Block, BLOCK_BYTES, cutBlocks } from "./blocks.ts";
+import { openDump } from "./decompress.ts";
+
+const spares: ArrayBuffer[] = [];
+let blocks: AsyncGenerator<Block, undefined> | undefined;
+
+export function open(
+  { path, compression, maxWindow }: { path: string; compression: Compression; maxWindow: number },
+): void {
+  blocks = (async function* (): AsyncGenerator<Block, undefined> {
+    using reader = openDump(path, compression, maxWindow);
+    yield* cutBlocks(reader, spares);
+  })();
+}
+
+/** Calls may overlap; they are answered in order. */
+export async function next(spare?: ArrayBuffer): Promise<Block | undefined> {
+  if (spare?.byteLength === BLOCK_BYTES) spares.push(spare);
+  return (await blocks?.next())?.value;
+}

@@ -1,0 +1,205 @@
+// Rows as columns of bytes, so that no stage makes an object or a string for each value.
+//
+// A column is three addresses. `valid` has a byte for each row, 0 for a null. Text has `rows + 1` 32-bit `offsets`
+// into its UTF-8 `data`. Any other type has `offsets` 0, and an 8-byte slot for each row in `data`.
+
+import { Buffer } from "node:buffer";
+import { copyIn, heap, heapBytes, heapWords, kernel } from "../runtime/kernel.ts";
+import type { ValueType } from "./schema.ts";
+
+/** `json` is text that already spells a JSON value. Only printing meets it. */
+export type ColumnType = ValueType | "json";
+
+export interface Column {
+  name: string;
+  type: ColumnType;
+  valid: number;
+  offsets: number;
+  data: number;
+}
+
+/** Columns in this thread's kernel heap. */
+export interface Table {
+  rows: number;
+  columns: Column[];
+}
+
+/** Columns in a buffer of their own, which can move between threads. */
+export interface Batch extends Table {
+  buffer: ArrayBuffer;
+}
+
+/** A timestamp is its milliseconds. An integer is a bigint only where a number would round it. */
+export type Value = string | number | bigint | boolean | null;
+
+export const SLOT_BYTES = 8;
+
+const aligned = (bytes: number): number => Math.ceil(bytes / SLOT_BYTES) * SLOT_BYTES;
+
+export function holdsText(type: ColumnType): boolean {
+  return type === "text" || type === "json";
+}
+
+/** An unfilled column. Text gets its `data` once its size is known. */
+export function allocateColumn(name: string, type: ColumnType, rows: number, textBytes = 0): Column {
+  const valid = kernel.allocate(rows);
+  const offsets = holdsText(type) ? kernel.allocate((rows + 1) * 4) : 0;
+  return { name, type, valid, offsets, data: kernel.allocate(offsets ? textBytes : rows * SLOT_BYTES) };
+}
+
+/** Where the row's value starts in the column's data. */
+export function dataOffset(buffer: ArrayBuffer, column: Column, row: number): number {
+  return column.offsets ? new Uint32Array(buffer, column.offsets + row * 4, 1)[0] : row * SLOT_BYTES;
+}
+
+/** The size of the values in the rows `from` up to `to`. */
+export function dataBytes({ buffer, columns }: Pick<Batch, "buffer" | "columns">, from: number, to: number): number {
+  return columns.reduce((sum, column) => sum + dataOffset(buffer, column, to) - dataOffset(buffer, column, from), 0);
+}
+
+/** Copies rows to the row `at` of a column whose earlier rows are filled. */
+function copyRows(
+  source: ArrayBuffer,
+  column: Column,
+  from: number,
+  to: number,
+  target: ArrayBuffer,
+  out: Column,
+  at: number,
+): void {
+  const start = dataOffset(source, column, from);
+  const outStart = at ? dataOffset(target, out, at) : 0;
+  const bytes = new Uint8Array(target);
+  bytes.set(new Uint8Array(source, column.valid + from, to - from), out.valid + at);
+  bytes.set(new Uint8Array(source, column.data + start, dataOffset(source, column, to) - start), out.data + outStart);
+  if (!column.offsets) return;
+  const offsets = new Uint32Array(source, column.offsets + from * 4, to - from + 1);
+  const outOffsets = new Uint32Array(target, out.offsets + at * 4, offsets.length);
+  for (let row = 0; row < offsets.length; row++) outOffsets[row] = offsets[row] - start + outStart;
+}
+
+export function sliceBatch(batch: Batch, from: number, to: number): Batch {
+  const rows = to - from;
+  // Address 0 stays unused, since it marks a column without offsets.
+  let size = SLOT_BYTES;
+  const reserve = (bytes: number): number => (size += aligned(bytes)) - aligned(bytes);
+  const columns = batch.columns.map((column) => ({
+    ...column,
+    valid: reserve(rows),
+    offsets: column.offsets && reserve((rows + 1) * 4),
+    data: reserve(dataBytes({ buffer: batch.buffer, columns: [column] }, from, to)),
+  }));
+  const buffer = new ArrayBuffer(size);
+  batch.columns.forEach((column, index) => copyRows(batch.buffer, column, from, to, buffer, columns[index], 0));
+  return { buffer, rows, columns };
+}
+
+export function toBatch(table: Table): Batch {
+  return sliceBatch({ ...table, buffer: heap() }, 0, table.rows);
+}
+
+export function toTable({ buffer, rows, columns }: Batch): Table {
+  const base = copyIn(new Uint8Array(buffer));
+  return {
+    rows,
+    columns: columns.map((column) => ({
+      ...column,
+      valid: base + column.valid,
+      offsets: column.offsets && base + column.offsets,
+      data: base + column.data,
+    })),
+  };
+}
+
+/** Joins one column of several batches in the heap. */
+export function joinColumn(batches: Batch[], index: number, rows: number): Column {
+  const { name, type } = batches[0].columns[index];
+  const bytes = batches.reduce((sum, batch) => sum + dataOffset(batch.buffer, batch.columns[index], batch.rows), 0);
+  const joined = allocateColumn(name, type, rows, bytes);
+  let at = 0;
+  for (const batch of batches) {
+    copyRows(batch.buffer, batch.columns[index], 0, batch.rows, heap(), joined, at);
+    at += batch.rows;
+  }
+  return joined;
+}
+
+/** A new column of the `count` rows listed at the address `chosen`. */
+export function takeRows(column: Column, chosen: number, count: number): Column {
+  const taken = allocateColumn(column.name, column.type, count);
+  taken.data = kernel.takeRows(column.valid, column.offsets, column.data, chosen, count, taken.valid, taken.offsets);
+  return taken;
+}
+
+/** For small results and rare paths: it makes a JavaScript value of every cell. */
+export function readValues(column: Column, rows: number): Value[] {
+  const valid = heapBytes(column.valid, rows);
+  const values = new Array<Value>(rows).fill(null);
+  if (column.offsets) {
+    const offsets = heapWords(column.offsets, rows + 1);
+    const text = Buffer.from(heap(), column.data, offsets[rows]);
+    for (let row = 0; row < rows; row++) {
+      if (valid[row]) values[row] = text.toString("utf8", offsets[row], offsets[row + 1]);
+    }
+    return values;
+  }
+  const slots = new (column.type === "double" ? Float64Array : BigInt64Array)(heap(), column.data, rows);
+  for (let row = 0; row < rows; row++) {
+    if (!valid[row]) continue;
+    const number = Number(slots[row]);
+    values[row] = column.type === "boolean" ? number !== 0 : Number.isSafeInteger(number) ? number : slots[row];
+  }
+  return values;
+}
+
+export function columnOf(name: string, type: ColumnType, values: readonly Value[]): Column {
+  const rows = values.length;
+  const texts = holdsText(type) ? values.map((value) => String(value ?? "")) : [];
+  const mostBytes = texts.reduce((sum, text) => sum + text.length * 3, 0);
+  const column = allocateColumn(name, type, rows, mostBytes);
+  heapBytes(column.valid, rows).set(values.map((value) => Number(value !== null)));
+  if (column.offsets) {
+    const offsets = heapWords(column.offsets, rows + 1);
+    const data = Buffer.from(heap(), column.data, mostBytes);
+    offsets[0] = 0;
+    texts.forEach((text, row) => offsets[row + 1] = offsets[row] + (text ? data.write(text, offsets[row]) : 0));
+  } else if (type === "double") new Float64Array(heap(), column.data, rows).set(values.map(Number));
+  else new BigInt64Array(heap(), column.data, rows).set(values.map((value) => BigInt(value ?? 0)));
+  return column;
+}
+
+export function nullColumn(name: string, type: ColumnType, rows: number): Column {
+  const column = allocateColumn(name, type, rows);
+  heapBytes(column.valid, kernel.heapTop() - column.valid).fill(0);
+  return column;
+}
+
+export interface Dictionary {
+  /** The distinct values, in order of appearance. */
+  values: Column;
+  size: number;
+  /** The address of a 32-bit code for each non-null row. */
+  codes: number;
+}
+
+/** Undefined when the column has more distinct values, or more bytes of them, than allowed. */
+export function dictionaryOf(
+  column: Column,
+  rows: number,
+  maxSize = rows,
+  maxBytes = 2 ** 31 - 1,
+): Dictionary | undefined {
+  const codes = kernel.allocate(rows * 4);
+  const firstRows = kernel.allocate(maxSize * 4);
+  const size = kernel.numberValues(
+    column.valid,
+    column.offsets,
+    column.data,
+    rows,
+    maxSize,
+    maxBytes,
+    codes,
+    firstRows,
+  );
+  return size < 0 ? undefined : { values: takeRows(column, firstRows, size), size, codes };
+}

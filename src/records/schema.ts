@@ -1,0 +1,81 @@
+// The one definition of arctic's columns: their names, their types, and where in a source record each comes from.
+
+import { UsageError } from "../runtime/errors.ts";
+
+export const RECORD_TYPES = ["comments", "submissions"] as const;
+export type RecordType = typeof RECORD_TYPES[number];
+
+export type ValueType = "text" | "int64" | "int32" | "double" | "boolean" | "timestamp";
+
+/** How a column is made from its source key, where that is more than reading a value of its type. */
+export type Derivation = "length" | "milliseconds" | "edited" | "permalink" | "anyValue" | "line";
+
+export interface Field {
+  name: string;
+  type: ValueType;
+  key: string;
+  derivation?: Derivation;
+}
+
+function fields(type: ValueType, names: string): Field[] {
+  return names.split(" ").map((name) => ({ name, type, key: name }));
+}
+
+const TIMES: Field[] = [
+  ...fields("int64", "score created_utc"),
+  { name: "created_at", type: "timestamp", key: "created_utc", derivation: "milliseconds" },
+];
+
+const FIXED: Record<RecordType, Field[]> = {
+  comments: [
+    ...fields("text", "id author subreddit body"),
+    ...TIMES,
+    { name: "body_length", type: "int32", key: "body", derivation: "length" },
+    ...fields("text", "link_id parent_id distinguished author_flair_text"),
+  ],
+  submissions: [
+    ...fields("text", "id author subreddit title selftext"),
+    ...TIMES,
+    { name: "title_length", type: "int32", key: "title", derivation: "length" },
+    ...fields("int64", "num_comments"),
+    ...fields("text", "url"),
+    ...fields("boolean", "over_18"),
+    ...fields("text", "link_flair_text author_flair_text"),
+  ],
+};
+
+export const TYPED_EXTRAS: Field[] = [
+  { name: "permalink", type: "text", key: "permalink", derivation: "permalink" },
+  { name: "raw", type: "text", key: "id", derivation: "line" },
+  { name: "edited", type: "boolean", key: "edited", derivation: "edited" },
+  { name: "edited_utc", type: "int64", key: "edited" },
+  ...fields("double", "upvote_ratio"),
+  ...fields("int64", "author_created_utc controversiality downs gilded num_crossposts retrieved_on retrieved_utc"),
+  ...fields("int64", "subreddit_subscribers total_awards_received ups"),
+  ...fields("boolean", "archived author_premium collapsed contest_mode is_original_content is_self is_submitter"),
+  ...fields("boolean", "is_video locked no_follow pinned quarantine score_hidden send_replies spoiler stickied"),
+];
+
+const MAX_EXTRAS = 200;
+const KNOWN = new Map([...FIXED.comments, ...FIXED.submissions, ...TYPED_EXTRAS].map((field) => [field.name, field]));
+
+export function fieldNamed(name: string): Field {
+  return KNOWN.get(name) ?? { name, type: "text", key: name, derivation: "anyValue" };
+}
+
+/** The columns of a shard: the fixed ones, then the extras in the order asked. */
+export function schemaOf(type: RecordType, extras: readonly string[] = []): Field[] {
+  const asked = extras.flatMap((name) => name === "edited" ? [name, "edited_utc"] : [name]);
+  return [...new Set([...FIXED[type].map((field) => field.name), ...asked])].map(fieldNamed);
+}
+
+/** Checks the names given to `--with`. Reddit's keys are all lower case. */
+export function parseExtras(names: readonly string[]): string[] {
+  const extras = [...new Set(names.map((name) => name.toLowerCase()))];
+  const bad = extras.find((name) => !/^\w{1,128}$/.test(name) || name === "type");
+  if (bad !== undefined) throw new UsageError(`--with: "${bad}" is not the name of a top-level source field`);
+  if (extras.length > MAX_EXTRAS) {
+    throw new UsageError(`--with takes at most ${MAX_EXTRAS} fields; "raw" keeps them all`);
+  }
+  return extras;
+}

@@ -1,0 +1,87 @@
+// What a folder of shards says about itself. docs/store.md describes the format.
+
+import { join } from "node:path";
+import type { DumpIdentity } from "../dump/dump-file.ts";
+import type { TimeSpan } from "../records/census.ts";
+import type { Month } from "../records/months.ts";
+import { RECORD_TYPES, type RecordType } from "../records/schema.ts";
+import { ifExists } from "../runtime/files.ts";
+
+export const FORMAT_VERSION = 1;
+// Parquet readers pass over names that start with an underscore.
+export const MANIFEST_FILE = "_manifest.json";
+export const SUBREDDITS_FILE = "_subreddits.json";
+export const SKIPPED_FILE = "_skipped.jsonl";
+
+export type Engine = "native" | "duckdb";
+
+export interface Shard extends TimeSpan {
+  name: string;
+  rows: number;
+  bytes: number;
+  sha256: string;
+}
+
+/** All that decides the shards' bytes, beside the input. */
+export interface WriteSettings {
+  engine: Engine;
+  shardRows: number;
+  extras: string[];
+}
+
+export interface Manifest {
+  format: typeof FORMAT_VERSION;
+  arctic: string;
+  type: RecordType;
+  /** The command that made it. A job may delete only its own. */
+  madeBy: "process" | "pull" | "publish" | "fetch" | "extract";
+  /** The source matched a torrent's hashes, so it is no fragment. */
+  verified: boolean;
+  source: DumpIdentity;
+  settings: WriteSettings;
+  records: number;
+  skippedLines: number;
+  /** Records by the month of their time. */
+  months: Record<Month, number>;
+  shards: Shard[];
+}
+
+export function shardName(index: number): string {
+  return `${String(index).padStart(3, "0")}.parquet`;
+}
+
+export function isShardName(name: string): boolean {
+  return /^\d{3,}\.parquet$/.test(name);
+}
+
+export function totalBytes({ shards }: Pick<Manifest, "shards">): number {
+  return shards.reduce((sum, shard) => sum + shard.bytes, 0);
+}
+
+export class DamagedManifest extends Error {
+  constructor(path: string) {
+    super(`${path} is damaged; import that unit again with --force`);
+  }
+}
+
+export async function readManifest(directory: string): Promise<Manifest | undefined> {
+  const path = join(directory, MANIFEST_FILE);
+  const text = await ifExists(Deno.readTextFile(path));
+  if (text === undefined) return undefined;
+  let manifest: Manifest;
+  let isSound;
+  try {
+    manifest = JSON.parse(text);
+    isSound = manifest.format > FORMAT_VERSION ||
+      RECORD_TYPES.includes(manifest.type) && Array.isArray(manifest.settings.extras) &&
+        manifest.shards.every((shard) => isShardName(shard.name)) &&
+        manifest.records === manifest.shards.reduce((sum, shard) => sum + shard.rows, 0);
+  } catch {
+    throw new DamagedManifest(path);
+  }
+  if (!isSound) throw new DamagedManifest(path);
+  if (manifest.format > FORMAT_VERSION) {
+    throw new Error(`${path} is in format ${manifest.format}; upgrade arctic to read it`);
+  }
+  return manifest;
+}

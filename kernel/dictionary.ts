@@ -12,11 +12,18 @@ export function valueLength(offsets: usize, row: u32): u32 {
   return offsets ? u32At(offsets, row + 1) - u32At(offsets, row) : 8;
 }
 
+/** A column that is nearly all distinct this far in, as ids are, is not worth numbering to the limit. */
+const TRIAL_ROWS: u32 = 8192;
+
+/** `count` is below 8. */
+function firstBytes(bytes: u64, count: u32): u64 {
+  return bytes & ((<u64> 1 << <u64> (count << 3)) - 1);
+}
+
 function hash(at: usize, length: u32): u32 {
   let state = <u64> length;
   for (; length >= 8; length -= 8, at += 8) state = rotl((state ^ load<u64>(at)) * GOLDEN, 29);
-  const tail = load<u64>(at) & ((<u64> 1 << <u64> (length << 3)) - 1);
-  return <u32> ((state ^ tail) * GOLDEN >> 32);
+  return <u32> ((state ^ firstBytes(load<u64>(at), length)) * GOLDEN >> 32);
 }
 
 /**
@@ -54,6 +61,7 @@ export function numberValues(
     if (!found) {
       bytes += length;
       if (distinct == maxDistinct || bytes > maxBytes) return -1;
+      if (distinct == TRIAL_ROWS && row < TRIAL_ROWS / 8 * 9 && maxDistinct < rows) return -1;
       setU32(firstRows, distinct, row);
       setU32(table, slot, found = ++distinct);
     }
@@ -65,7 +73,6 @@ export function numberValues(
 }
 
 function sortsBefore(offsets: usize, data: usize, a: u32, b: u32): bool {
-  if (!offsets) return i64At(data, a) < i64At(data, b);
   const first = data + u32At(offsets, a);
   const second = data + u32At(offsets, b);
   const shorter = min(valueLength(offsets, a), valueLength(offsets, b));
@@ -79,16 +86,31 @@ export function countValid(valid: usize, rows: u32): u32 {
   return count;
 }
 
-/** Stores the rows of the least and the greatest value in `extremes`. */
+/** The first eight bytes of text, or a slot, as an unsigned number that sorts as the value does. */
+function sortKey(offsets: usize, data: usize, row: u32): u64 {
+  const bytes = load<u64>(valueStart(offsets, data, row));
+  if (!offsets) return bytes ^ <u64> i64.MIN_VALUE;
+  const length = valueLength(offsets, row);
+  return bswap<u64>(length < 8 ? firstBytes(bytes, length) : bytes);
+}
+
+/** Stores the rows of the least and the greatest value in `extremes`. There must be one that is not null. */
 export function findExtremes(valid: usize, offsets: usize, data: usize, rows: u32, extremes: usize): void {
-  let present: u32 = 0;
   let least: u32 = 0;
-  let greatest: u32 = 0;
-  for (let row: u32 = 0; row < rows; row++) {
+  while (!load<u8>(valid + least)) least++;
+  let greatest = least;
+  let leastKey = sortKey(offsets, data, least);
+  let greatestKey = leastKey;
+  for (let row = least + 1; row < rows; row++) {
     if (!load<u8>(valid + row)) continue;
-    if (!present++) least = greatest = row;
-    else if (sortsBefore(offsets, data, greatest, row)) greatest = row;
-    else if (sortsBefore(offsets, data, row, least)) least = row;
+    const key = sortKey(offsets, data, row);
+    if (key > greatestKey || key == greatestKey && offsets && sortsBefore(offsets, data, greatest, row)) {
+      greatest = row;
+      greatestKey = key;
+    } else if (key < leastKey || key == leastKey && offsets && sortsBefore(offsets, data, row, least)) {
+      least = row;
+      leastKey = key;
+    }
   }
   setU32(extremes, 0, least);
   setU32(extremes, 1, greatest);

@@ -3,6 +3,13 @@
 export { countValid, findExtremes, numberValues, takeRows } from "./dictionary";
 export { formatRows } from "./format";
 export { allocate, heapTop, rewind } from "./memory";
-export { putDefinitionLevels, putDeltas, putDictionaryCodes, putPlain, putPlainBooleans } from "./page-encode";
-export { scanLines, wantKeys } from "./scan";
+export {
+  putDefinitionLevels,
+  putDeltas,
+  putDictionaryCodes,
+  putPlain,
+  putPlainBooleans,
+  putSuffixes,
+} from "./page-encode";
+export { scanLines, sortEntries, wantKeys } from "./scan";
 export { scannedBooleans, scannedIntegers, scannedText, secondsToMilliseconds, textLengths } from "./scanned-columns";

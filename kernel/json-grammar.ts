@@ -120,16 +120,11 @@ export function opensContainer(byte: u32): bool {
   return byte == OPEN_BRACE || byte == OPEN_BRACKET;
 }
 
-/** From the end of a key to the start of its value. */
-export function skipColon(at: usize): usize {
-  at = skipSpace(at);
-  return load<u8>(at) == COLON ? skipSpace(at + 1) : 0;
-}
-
+/** From a key's opening quote to the start of its value. */
 function skipKey(at: usize): usize {
   if (load<u8>(at) != QUOTE) return 0;
   at = skipString(at + 1);
-  return at ? skipColon(at) : 0;
+  return at && load<u8>(at = skipSpace(at)) == COLON ? skipSpace(at + 1) : 0;
 }
 
 function skipContainer(at: usize): usize {

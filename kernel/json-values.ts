@@ -7,6 +7,8 @@ import { put } from "./memory";
 import { putCodePoint, REPLACEMENT, sequenceLength } from "./utf8";
 
 export const MAX_GROWTH = 3;
+/** So many digits always fit 64 bits. */
+const SAFE_DIGITS: usize = 18;
 const NO_ESCAPES: u8 = 0x80;
 
 function copyText(out: usize, at: usize, end: usize, escape: u8): usize {
@@ -75,11 +77,8 @@ function readExponent(at: usize): i32 {
   return sign == MINUS ? -exponent : exponent;
 }
 
-/**
- * Stores the whole part of the number from `at` to `end`; false when that is no JSON number or does not fit.
- * It moves the decimal point in the text, so that no digit is lost to a double on the way.
- */
-export function storeInteger(out: usize, at: usize, end: usize): bool {
+/** Moves the decimal point in the text, so that no digit is lost to a double on the way. */
+function storeDecimal(out: usize, at: usize, end: usize): bool {
   if (skipNumber(at) != end) return false;
   const negative = load<u8>(at) == MINUS;
   if (negative) at++;
@@ -97,5 +96,16 @@ export function storeInteger(out: usize, at: usize, end: usize): bool {
   }
   if (magnitude > <u64> i64.MAX_VALUE + <u64> negative) return false;
   store<i64>(out, negative ? -(<i64> magnitude) : <i64> magnitude);
+  return true;
+}
+
+/** Stores the whole part of the number from `at` to `end`; false when that is no JSON number or does not fit. */
+export function storeInteger(out: usize, at: usize, end: usize): bool {
+  let value: u64 = 0;
+  let next = at;
+  for (; isDigit(load<u8>(next)); next++) value = value * 10 + <u64> (load<u8>(next) - ZERO);
+  const digits = next - at;
+  if (next != end || digits - 1 >= SAFE_DIGITS || load<u8>(at) == ZERO && digits > 1) return storeDecimal(out, at, end);
+  store<u64>(out, value);
   return true;
 }

@@ -1,7 +1,7 @@
 // Parquet's value encodings. Each function writes at `out` and returns the address after what it wrote.
 
 import { valueLength, valueStart } from "./dictionary";
-import { allocate, append, i64At, put, rewind, setI64 } from "./memory";
+import { allocate, append, commonPrefix, i64At, put, setI64, u32At } from "./memory";
 
 /** Shorter runs of one value stay among the bit-packed groups, where they break no stride that zstd could use. */
 const MIN_RUN: u32 = 24;
@@ -111,20 +111,43 @@ function putDeltaBlock(out: usize, values: usize, count: u32): usize {
   return out;
 }
 
+function putDeltaRun(out: usize, values: usize, count: u32): usize {
+  out = putZigzag(putVarint(putVarint(putVarint(out, DELTA_BLOCK), MINIBLOCKS), count), count ? i64At(values, 0) : 0);
+  for (let done: u32 = 1; done < count; done += DELTA_BLOCK) {
+    out = putDeltaBlock(out, values + ((done - 1) << 3), min(DELTA_BLOCK, count - done));
+  }
+  return out;
+}
+
 /** DELTA_BINARY_PACKED of the non-null slots or, for text, of the non-null values' lengths. */
 export function putDeltas(out: usize, valid: usize, offsets: usize, data: usize, rows: u32): usize {
-  const values = allocate((rows + 1) << 3);
-  setI64(values, 0, 0);
+  const values = allocate(rows << 3);
   let count: u32 = 0;
   for (let row: u32 = 0; row < rows; row++) {
     if (load<u8>(valid + row)) setI64(values, count++, offsets ? <i64> valueLength(offsets, row) : i64At(data, row));
   }
-  out = putZigzag(putVarint(putVarint(putVarint(out, DELTA_BLOCK), MINIBLOCKS), count), i64At(values, 0));
-  for (let done: u32 = 1; done < count; done += DELTA_BLOCK) {
-    out = putDeltaBlock(out, values + ((done - 1) << 3), min(DELTA_BLOCK, count - done));
+  return putDeltaRun(out, values, count);
+}
+
+/** DELTA_BYTE_ARRAY: how much each value shares with the one before, then the rest of each. */
+export function putSuffixes(out: usize, valid: usize, offsets: usize, data: usize, rows: u32): usize {
+  const prefixes = allocate(rows << 3);
+  const lengths = allocate(rows << 3);
+  const suffixes = allocate(u32At(offsets, rows) - u32At(offsets, 0));
+  let end = suffixes;
+  let count: u32 = 0;
+  for (let row: u32 = 0, previous: u32 = 0; row < rows; row++) {
+    if (!load<u8>(valid + row)) continue;
+    const start = valueStart(offsets, data, row);
+    const length = valueLength(offsets, row);
+    const limit = count ? min(length, valueLength(offsets, previous)) : 0;
+    const shared = commonPrefix(start, valueStart(offsets, data, previous), limit);
+    setI64(prefixes, count, shared);
+    setI64(lengths, count++, length - shared);
+    end = append(end, start + shared, length - shared);
+    previous = row;
   }
-  rewind(values);
-  return out;
+  return append(putDeltaRun(putDeltaRun(out, prefixes, count), lengths, count), suffixes, end - suffixes);
 }
 
 /** PLAIN for text, and for numbers of `slotBytes` bytes. */

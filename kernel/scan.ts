@@ -6,10 +6,23 @@
 //
 // A start of 0 means that the key is missing. The entry of a refused line stops after the first four words.
 
-import { CLOSE_BRACE, COMMA, isDigit, isSpace, MINUS, NEWLINE, OPEN_BRACE, QUOTE } from "./ascii";
-import { failedOnDepth, findStringStop, skipColon, skipSpace, skipString, skipValue } from "./json-grammar";
+import {
+  CLOSE_BRACE,
+  COLON,
+  COMMA,
+  isDigit,
+  isSpace,
+  LETTER_E,
+  MINUS,
+  NEWLINE,
+  OPEN_BRACE,
+  QUOTE,
+  WORD_FALS,
+  WORD_NULL,
+} from "./ascii";
+import { failedOnDepth, findStringStop, skipSpace, skipString, skipValue } from "./json-grammar";
 import { copyString, MAX_GROWTH } from "./json-values";
-import { allocate, commonPrefix, rewind, setU32, u32At } from "./memory";
+import { allocate, append, commonPrefix, rewind, setU32, u32At } from "./memory";
 
 const ACCEPTED = 0;
 const NOT_JSON = 1;
@@ -28,6 +41,18 @@ const keySlots = memory.data(KEY_SLOTS * 2);
 const MAX_ESCAPED_KEY: usize = 1024;
 const unescapedKey = memory.data(<i32> MAX_ESCAPED_KEY * MAX_GROWTH + 16);
 
+// Records repeat their keys in one order, so each key has a memo that predicts the next, and a right guess costs one
+// comparison. A memo is the first 48 bytes from the key's opening quote, then three words: how many bytes reach past
+// the colon (over 48 never matches), the wanted index plus one, and the next memo. One more memo starts each record.
+const MEMO_COUNT: u32 = 1024;
+const MEMO_BYTES: usize = 64;
+const MEMO_SPELLED = 48;
+const MEMO_WANTED = 52;
+const MEMO_NEXT = 56;
+const MEMO_PROBES: u32 = 3;
+const UNUSED = u32.MAX_VALUE;
+const memos = memory.data(<i32> ((MEMO_COUNT + 1) * MEMO_BYTES), 64);
+
 let keyOffsets: usize = 0;
 let keyBytes: usize = 0;
 let entryBytes: usize = 0;
@@ -44,6 +69,10 @@ export function wantKeys(offsets: usize, bytes: usize, count: u32): void {
   keyOffsets = offsets;
   keyBytes = bytes;
   entryBytes = HEADER_BYTES + ((count * SPAN_BYTES + 15) & ~15);
+  for (let memo = memos; memo <= memos + MEMO_COUNT * MEMO_BYTES; memo += MEMO_BYTES) {
+    store<u32>(memo, UNUSED, MEMO_SPELLED);
+    store<u32>(memo, memos, MEMO_NEXT);
+  }
   memory.fill(keySlots, 0, KEY_SLOTS * 2);
   for (let index: u32 = 0; index < count; index++) {
     let slot = firstSlot(bytes + u32At(offsets, index), u32At(offsets, index + 1) - u32At(offsets, index));
@@ -70,29 +99,61 @@ function lookUpEscaped(quote: usize, end: usize): u32 {
   return lookUp(unescapedKey, copyString(unescapedKey, quote, end) - unescapedKey);
 }
 
+function differences(memo: usize, at: usize, offset: usize): u64 {
+  return <u64> i8x16.bitmask(i8x16.ne(v128.load(at + offset), v128.load(memo + offset))) << offset;
+}
+
+function spells(memo: usize, at: usize): bool {
+  const length = <u64> load<u32>(memo, MEMO_SPELLED);
+  const same = ctz(differences(memo, at, 0) | differences(memo, at, 16) | <u64> 1 << 32);
+  return same >= length || same == 32 && ctz(differences(memo, at, 32) | <u64> 1 << 48) >= length;
+}
+
+/** Reads the key at `at` the slow way, and returns a memo that describes it, or 0 when it is not JSON. */
+function readKey(at: usize): usize {
+  if (load<u8>(at) != QUOTE) return 0;
+  const stop = findStringStop(at + 1);
+  let memo = memos + firstSlot(at + 1, stop - at - 1) % (MEMO_COUNT - MEMO_PROBES) * MEMO_BYTES;
+  for (let probes = MEMO_PROBES; probes && load<u32>(memo, MEMO_SPELLED) != UNUSED; probes--, memo += MEMO_BYTES) {
+    if (spells(memo, at)) return memo;
+  }
+
+  const keyEnd = skipString(stop);
+  const colon = keyEnd ? skipSpace(keyEnd) : 0;
+  if (!colon || load<u8>(colon) != COLON) return 0;
+  append(memo, at, MEMO_SPELLED);
+  store<u32>(memo, colon + 1 - at, MEMO_SPELLED);
+  store<u32>(memo, keyEnd == stop + 1 ? lookUp(at + 1, stop - at - 1) : lookUpEscaped(at, keyEnd), MEMO_WANTED);
+  return memo;
+}
+
 /** Passes the object at `at`. Of a repeated key the last value stays, as in `JSON.parse`. */
 function scanRecord(at: usize, spans: usize): usize {
   at = skipSpace(at + 1);
   if (load<u8>(at) == CLOSE_BRACE) return at + 1;
-  while (load<u8>(at) == QUOTE) {
-    let keyEnd = findStringStop(at + 1);
-    let wanted: u32;
-    if (load<u8>(keyEnd) == QUOTE) {
-      wanted = lookUp(at + 1, keyEnd++ - at - 1);
-    } else {
-      keyEnd = skipString(keyEnd);
-      if (!keyEnd) break;
-      wanted = lookUpEscaped(at, keyEnd);
+  let previous = memos + MEMO_COUNT * MEMO_BYTES;
+  do {
+    let memo = <usize> load<u32>(previous, MEMO_NEXT);
+    if (!spells(memo, at)) {
+      at = skipSpace(at);
+      if (!spells(memo, at)) memo = readKey(at);
+      if (!memo) return 0;
+      store<u32>(previous, memo, MEMO_NEXT);
     }
-    const value = skipColon(keyEnd);
-    at = value ? skipValue(value) : 0;
-    if (!at) break;
+    previous = memo;
+    let value = at + load<u32>(memo, MEMO_SPELLED);
+    // The three most common values, tested here to spare a call.
+    const word = load<u32>(value);
+    if (word == WORD_NULL) at = value + 4;
+    else if (word == WORD_FALS && load<u8>(value, 4) == LETTER_E) at = value + 5;
+    else if (<u8> word == QUOTE && load<u8>(at = findStringStop(value + 1)) == QUOTE) at++;
+    else at = <u8> word == QUOTE ? skipString(at) : skipValue(value = skipSpace(value));
+    if (!at) return 0;
+    const wanted = load<u32>(memo, MEMO_WANTED);
     if (wanted) store<u64>(spans + (wanted - 1) * SPAN_BYTES, <u64> value | <u64> at << 32);
-    at = skipSpace(at);
-    if (load<u8>(at) != COMMA) return load<u8>(at) == CLOSE_BRACE ? at + 1 : 0;
-    at = skipSpace(at + 1);
-  }
-  return 0;
+    if (load<u8>(at) != COMMA) at = skipSpace(at);
+  } while (load<u8>(at++) == COMMA);
+  return load<u8>(at - 1) == CLOSE_BRACE ? at : 0;
 }
 
 /** Passes white space, NULs and byte order marks, which files joined with `cat` also have in the middle. */
@@ -148,4 +209,44 @@ export function scanLines(at: usize, end: usize): u32 {
     if (verdict != ACCEPTED) rewind(spans);
   }
   return line;
+}
+
+// The wanted keys that tell the two types apart, by their place after the id.
+const TITLE = 1;
+const BODY = 2;
+const PARENT_ID = 3;
+
+function has(entry: usize, key: u32): bool {
+  return u32At(entry + HEADER_BYTES, key * 2) != 0;
+}
+
+/**
+ * Sorts the entries from `entry` to `end`: the addresses of records go to `records`, and the headers of refused
+ * lines to `refusals`. `counts` gets the number of each, then 1 + the first line with a record of the other type.
+ */
+export function sortEntries(
+  entry: usize,
+  end: usize,
+  comments: bool,
+  records: usize,
+  refusals: usize,
+  counts: usize,
+): void {
+  let accepted: u32 = 0;
+  let refused: u32 = 0;
+  let foreign: u32 = 0;
+  while (entry < end) {
+    if (u32At(entry, 0) != ACCEPTED) {
+      v128.store(refusals + refused++ * HEADER_BYTES, v128.load(entry));
+      entry += HEADER_BYTES;
+      continue;
+    }
+    const isComment = has(entry, BODY) || has(entry, PARENT_ID);
+    if (!foreign && isComment != has(entry, TITLE) && isComment != comments) foreign = u32At(entry, 1) + 1;
+    setU32(records, accepted++, entry);
+    entry += entryBytes;
+  }
+  setU32(counts, 0, accepted);
+  setU32(counts, 1, refused);
+  setU32(counts, 2, foreign);
 }

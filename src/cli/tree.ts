@@ -79,7 +79,12 @@ export function buildTree(invoke: (invocation: Invocation, flags: GlobalFlags) =
 
   arctic.command("stats")
     .description("count what the store holds")
-    .option("--by <group>", "month, type or subreddit", oneOf(["month", "type", "subreddit"] as const), "month" as const)
+    .option(
+      "--by <group>",
+      "month, type or subreddit",
+      oneOf(["month", "type", "subreddit"] as const),
+      "month" as const,
+    )
     .addHelpText("after", examples("arctic stats", "arctic stats --by subreddit -n 20"))
     .action(({ by }) => run({ name: "stats", args: { by } }));
 

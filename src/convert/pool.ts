@@ -81,8 +81,9 @@ export class Pool implements Disposable {
     return decoder;
   }
 
-  returnDecoder(decoder: Decoder): void {
-    this.#idleDecoders.push(decoder);
+  /** Resolves once its window is free. One that has stopped is not used again. */
+  returnDecoder(decoder: Decoder): Promise<void> {
+    return decoder.call("close", undefined).then(() => void this.#idleDecoders.push(decoder), () => {});
   }
 
   [Symbol.dispose](): void {

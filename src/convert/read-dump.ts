@@ -32,17 +32,20 @@ export function maxWindow(pool: Pool): number {
 
 export async function* readDump(pool: Pool, { dump, extras, meter, onSkipped }: DumpReading): AsyncGenerator<Batch> {
   const { path, compression, type } = dump;
-  using _room = await pool.memory.enter(dump.window + CONVERSION_BYTES);
+  const room = await pool.memory.enter(dump.window + CONVERSION_BYTES);
   const decoder = pool.takeDecoder();
   const audit = new LineAudit(type, compression === "none");
   const spares: ArrayBuffer[] = [];
   let asked = 0;
-  let isWhole = false;
+  let closing: Promise<void> | undefined;
+  // Nobody waits for this: the last rows are written while the window is freed.
+  const close = (): Promise<void> => closing ??= pool.returnDecoder(decoder).then(() => room[Symbol.dispose]());
   try {
     await decoder.call("open", { path, compression, maxWindow: maxWindow(pool) });
     const scans = pMapIterable(forever(), async () => {
       if (asked++ === 0) pool.noteDecoding(1);
       const block = await decoder.call("next", spares.pop()).finally(() => --asked === 0 && pool.noteDecoding(-1));
+      if (!block) void close();
       return block ? await pool.run("scan", { block, type, extras }) : pMapStop;
     }, { concurrency: BLOCKS_AHEAD });
 
@@ -54,11 +57,10 @@ export async function* readDump(pool: Pool, { dump, extras, meter, onSkipped }: 
       if (meter) meter.done = scan.position;
       yield scan.batch;
     }
-    isWhole = true;
     audit.finish();
   } finally {
     spares.forEach(release);
-    if (isWhole) pool.returnDecoder(decoder);
-    else decoder[Symbol.dispose]();
+    if (!closing) decoder[Symbol.dispose]();
+    void close();
   }
 }

@@ -2,18 +2,22 @@
 
 import type { Compression } from "../records/dump-names.ts";
 import { type Block, BLOCK_BYTES, cutBlocks } from "./blocks.ts";
-import { openDump } from "./decompress.ts";
+import { type DumpReader, openDump } from "./decompress.ts";
 
 const spares: ArrayBuffer[] = [];
+let reader: DumpReader | undefined;
 let blocks: AsyncGenerator<Block, undefined> | undefined;
 
 export function open(
   { path, compression, maxWindow }: { path: string; compression: Compression; maxWindow: number },
 ): void {
-  blocks = (async function* (): AsyncGenerator<Block, undefined> {
-    using reader = openDump(path, compression, maxWindow);
-    yield* cutBlocks(reader, spares);
-  })();
+  reader = openDump(path, compression, maxWindow);
+  blocks = cutBlocks(reader, spares);
+}
+
+/** Freeing a window takes a tenth of a second, so it is not part of reaching the end. */
+export function close(): void {
+  reader?.[Symbol.dispose]();
 }
 
 /** Calls may overlap; they are answered in order. */

@@ -3,10 +3,10 @@
 import { pipeline, Readable, type Transform } from "node:stream";
 import { createGunzip } from "node:zlib";
 import prettyBytes from "pretty-bytes";
-import type { Compression } from "../records/dump-names.ts";
+import { type Compression, STDIN } from "../records/dump-names.ts";
 import { messageOf } from "../runtime/errors.ts";
 import { ZstdContext } from "../runtime/zstd.ts";
-import { STDIN } from "./dump-file.ts";
+
 import { xzStreams } from "./xz-streams.ts";
 import { FrameWalker } from "./zstd-frames.ts";
 

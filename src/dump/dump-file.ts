@@ -2,12 +2,11 @@
 
 import { createHash } from "node:crypto";
 import { basename, join } from "node:path";
-import { type DumpName, parseDumpName } from "../records/dump-names.ts";
+import { type DumpName, parseDumpName, STDIN } from "../records/dump-names.ts";
 import type { RecordType } from "../records/schema.ts";
 import { ifExists, listDirectory, readRange } from "../runtime/files.ts";
 import { FrameWalker } from "./zstd-frames.ts";
 
-export const STDIN = "-";
 const SAMPLE_BYTES = 256 * 1024;
 
 export interface DumpIdentity {

@@ -3,7 +3,7 @@
 import { allocateColumn, type Column, columnOf, readValues } from "../records/batch.ts";
 import { type ColumnSource, completePermalinks, type Rows } from "../records/column-source.ts";
 import type { Field, RecordType } from "../records/schema.ts";
-import { copyIn, heapBytes, heapWords, kernel } from "../runtime/kernel.ts";
+import { copyIn, heapWords, kernel } from "../runtime/kernel.ts";
 
 /** By the kernel's verdict number. */
 export const REFUSALS = ["", "not valid JSON", "not a JSON object", "no id", "nested deeper than 512 levels"];
@@ -14,11 +14,8 @@ const HEADER_WORDS = 4;
 const LINE_SPAN = 8;
 const TEXT_MODES: Record<string, number> = { anyValue: 1, line: 2 };
 
-/** The id comes first for the kernel. The others tell the two types apart, or make a missing permalink. */
+/** The kernel knows the first four by their places. The last two make a missing permalink. */
 const ALWAYS_WANTED = ["id", "title", "body", "parent_id", "link_id", "subreddit"];
-const [TITLE, BODY, PARENT_ID] = ["title", "body", "parent_id"].map((key) =>
-  HEADER_WORDS + 2 * ALWAYS_WANTED.indexOf(key)
-);
 
 export class ScannedBlock implements ColumnSource {
   readonly rows: number;
@@ -27,7 +24,9 @@ export class ScannedBlock implements ColumnSource {
   /** The index of the first line that holds a record of the other type. */
   readonly foreignLine?: number;
   readonly #keys: string[];
-  readonly #entries: Uint32Array;
+  readonly #entries: number;
+  /** A length or a permalink is made from text that is usually a column too. */
+  readonly #texts: { span: number; mode: number; chosen?: Rows; column: Column }[] = [];
 
   /** Only the columns in `fields` can be asked for later. */
   constructor(lines: Uint8Array, readonly type: RecordType, fields: Field[]) {
@@ -38,34 +37,33 @@ export class ScannedBlock implements ColumnSource {
     const table = kernel.heapTop();
     this.lineCount = kernel.scanLines(start, start + lines.length);
 
-    const words = heapWords(table, (kernel.heapTop() - table) / 4);
-    const entryWords = HEADER_WORDS + Math.ceil(this.#keys.length / 2) * 4;
-    const entries = new Uint32Array(this.lineCount);
-    const refusals: number[] = [];
-    let rows = 0;
-    for (let at = 0; at < words.length; at += words[at] ? HEADER_WORDS : entryWords) {
-      if (words[at]) {
-        refusals.push(words[at], words[at + 1], words[at + 2] - start, words[at + 3] - start);
-        continue;
-      }
-      entries[rows++] = table + at * 4;
-      const isComment = words[at + BODY] !== 0 || words[at + PARENT_ID] !== 0;
-      const isSubmission = words[at + TITLE] !== 0;
-      if (isComment !== isSubmission && isComment !== (type === "comments")) this.foreignLine ??= words[at + 1];
-    }
+    const end = kernel.heapTop();
+    const [records, refusals, counts] = [this.lineCount, this.lineCount * REFUSAL_WORDS, 3].map((words) =>
+      kernel.allocate(words * 4)
+    );
+    kernel.sortEntries(table, end, Number(type === "comments"), records, refusals, counts);
+    const [rows, refused, foreign] = heapWords(counts, 3);
     this.rows = rows;
-    this.#entries = entries.subarray(0, rows);
-    this.refusals = Uint32Array.from(refusals);
+    this.foreignLine = foreign ? foreign - 1 : undefined;
+    this.#entries = records;
+    this.refusals = heapWords(refusals, refused * REFUSAL_WORDS).map((word, at) =>
+      at % REFUSAL_WORDS < 2 ? word : word - start
+    );
   }
 
   column(field: Field, chosen?: Rows): Column {
     const rows = chosen?.length ?? this.rows;
-    const entries = copyIn(chosen?.map((row) => this.#entries[row]) ?? this.#entries);
+    const all = heapWords(this.#entries, this.rows);
+    const entries = chosen ? copyIn(chosen.map((row) => all[row])) : this.#entries;
     const span = field.derivation === "line" ? LINE_SPAN : (HEADER_WORDS + 2 * this.#keys.indexOf(field.key)) * 4;
     const text = (): Column => {
-      const column = allocateColumn(field.name, "text", rows);
       const mode = TEXT_MODES[field.derivation ?? ""] ?? 0;
-      return { ...column, data: kernel.scannedText(entries, rows, span, mode, column.valid, column.offsets) };
+      const made = this.#texts.find((text) => text.span === span && text.mode === mode && text.chosen === chosen);
+      if (made) return { ...made.column, name: field.name };
+      const column = allocateColumn(field.name, "text", rows);
+      column.data = kernel.scannedText(entries, rows, span, mode, column.valid, column.offsets);
+      this.#texts.push({ span, mode, chosen, column });
+      return column;
     };
 
     if (field.type === "text") {
@@ -76,8 +74,7 @@ export class ScannedBlock implements ColumnSource {
     if (field.derivation === "length") {
       const { valid, offsets, data } = text();
       kernel.textLengths(offsets, data, rows, column.data);
-      heapBytes(column.valid, rows).set(heapBytes(valid, rows));
-      kernel.rewind(valid);
+      column.valid = valid;
     } else if (field.type === "boolean") {
       kernel.scannedBooleans(entries, rows, span, Number(field.derivation === "edited"), column.valid, column.data);
     } else {

@@ -10,10 +10,11 @@ import {
   type Dictionary,
   dictionaryOf,
   readValues,
+  rowsThatFill,
   SLOT_BYTES,
   takeRows,
 } from "../records/batch.ts";
-import { heap, heapBytes, heapWords, kernel, withScratch } from "../runtime/kernel.ts";
+import { heap, heapBytes, kernel, withScratch } from "../runtime/kernel.ts";
 import { compressedBound, ZstdContext } from "../runtime/zstd.ts";
 import { schemaElement } from "./schema-elements.ts";
 
@@ -44,7 +45,7 @@ class ChunkWriter {
 
   #page(kind: PageKind, rows: number, textBytes: number, fill: (out: number) => number): void {
     withScratch(() => {
-      const start = kernel.allocate(rows * MAX_ROW_OVERHEAD + textBytes + 1024);
+      const start = kernel.allocate(rows * MAX_ROW_OVERHEAD + textBytes + 2048);
       const size = fill(start) - start;
       const room = compressedBound(size);
       const target = kernel.allocate(room);
@@ -77,10 +78,16 @@ class ChunkWriter {
   textPages(rows: number): void {
     const { valid, offsets, data } = this.column;
     for (let from = 0, to = 0; from < rows; from = to) {
-      const ends = heapWords(offsets, rows + 1);
-      const start = ends[from];
-      while (to < rows && ends[to] - start < PAGE_BYTES) to++;
-      const bytes = ends[to] - start;
+      to = rowsThatFill({ buffer: heap(), columns: [this.column] }, from, rows, PAGE_BYTES);
+      const start = dataOffset(heap(), this.column, from);
+      const bytes = dataOffset(heap(), this.column, to) - start;
+      if (this.column.name === "id") {
+        // Neighbouring ids differ in their last letter or two.
+        const fill = (out: number): number =>
+          kernel.putSuffixes(out, valid + from, offsets + from * 4, data, to - from);
+        this.dataPage("DELTA_BYTE_ARRAY", from, to - from, bytes, fill);
+        continue;
+      }
       this.dataPage("DELTA_LENGTH_BYTE_ARRAY", from, to - from, bytes, (out) => {
         const text = kernel.putDeltas(out, valid + from, offsets + from * 4, data, to - from);
         new Uint8Array(heap()).copyWithin(text, data + start, data + start + bytes);

@@ -1,7 +1,7 @@
 // Cuts batches into row groups and shards. The cuts depend on the rows alone, never on how they were batched, so the
 // same records give the same files from any container and with any number of workers.
 
-import { type Batch, dataBytes, sliceBatch } from "../records/batch.ts";
+import { type Batch, dataBytes, rowsThatFill, sliceBatch } from "../records/batch.ts";
 import { release } from "../runtime/kernel.ts";
 
 /** A dictionary covers at most half of these, so its codes fit 16 bits. */
@@ -12,17 +12,6 @@ const GROUP_BYTES = 32 * 1024 * 1024;
 export interface PendingGroup {
   batches: Batch[];
   rows: number;
-}
-
-/** The first row from `from` on after which `room` bytes are used up, or `to`. */
-function rowsThatFill(batch: Batch, from: number, to: number, room: number): number {
-  let low = dataBytes(batch, from, to) < room ? to : from + 1;
-  while (low < to) {
-    const middle = (low + to) >> 1;
-    if (dataBytes(batch, from, middle) < room) low = middle + 1;
-    else to = middle;
-  }
-  return to;
 }
 
 export async function* cutRowGroups(batches: AsyncIterable<Batch>, shardRows: number): AsyncGenerator<PendingGroup> {

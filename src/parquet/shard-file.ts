@@ -50,6 +50,8 @@ export class ShardFile implements Disposable {
     this.rows += rows;
     await this.#write(bytes);
     release(bytes.buffer);
+    // Flushing as it goes leaves little to wait for at the end.
+    await this.#file.syncData();
   }
 
   async finish(): Promise<{ bytes: number; sha256: string }> {

@@ -73,9 +73,24 @@ function copyRows(
   bytes.set(new Uint8Array(source, column.valid + from, to - from), out.valid + at);
   bytes.set(new Uint8Array(source, column.data + start, dataOffset(source, column, to) - start), out.data + outStart);
   if (!column.offsets) return;
-  const offsets = new Uint32Array(source, column.offsets + from * 4, to - from + 1);
-  const outOffsets = new Uint32Array(target, out.offsets + at * 4, offsets.length);
-  for (let row = 0; row < offsets.length; row++) outOffsets[row] = offsets[row] - start + outStart;
+  const offsets = new Uint32Array(target, out.offsets + at * 4, to - from + 1);
+  offsets.set(new Uint32Array(source, column.offsets + from * 4, offsets.length));
+  if (outStart !== start) shift(offsets, outStart - start);
+}
+
+function shift(offsets: Uint32Array, by: number): void {
+  for (let row = 0; row < offsets.length; row++) offsets[row] += by;
+}
+
+/** The first row after `from` at which the values since `from` fill `room` bytes, or `to`. */
+export function rowsThatFill(batch: Pick<Batch, "buffer" | "columns">, from: number, to: number, room: number): number {
+  let low = dataBytes(batch, from, to) < room ? to : from + 1;
+  while (low < to) {
+    const middle = (low + to) >> 1;
+    if (dataBytes(batch, from, middle) < room) low = middle + 1;
+    else to = middle;
+  }
+  return to;
 }
 
 export function sliceBatch(batch: Batch, from: number, to: number): Batch {

@@ -4,6 +4,8 @@ import { basename } from "node:path";
 import { isMonth, type Month } from "./months.ts";
 import type { RecordType } from "./schema.ts";
 
+export const STDIN = "-";
+
 export type Compression = "zst" | "gz" | "bz2" | "xz" | "none";
 
 export interface DumpName {

@@ -1,7 +1,8 @@
 import { join, resolve } from "node:path";
 import pMap from "p-map";
 import { importDump } from "../../convert/import-dump.ts";
-import { describeDump, type DumpFile, findDumps, STDIN } from "../../dump/dump-file.ts";
+import { describeDump, type DumpFile, findDumps } from "../../dump/dump-file.ts";
+import { STDIN } from "../../records/dump-names.ts";
 import type { RecordType } from "../../records/schema.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
 import { StoreIndex } from "../../store/index-db.ts";

@@ -1,0 +1,11 @@
+// usage: deno task bench [SUITE [FILE...]]. It prints the tables of docs/performance.md.
+
+import { convert, scale, startup } from "./convert.ts";
+
+const SUITES: Record<string, (files: string[]) => Promise<void>> = { convert, startup, scale };
+
+const [name, ...files] = Deno.args;
+if (name && !SUITES[name]) throw new Error(`unknown suite "${name}"; the suites are ${Object.keys(SUITES).join(", ")}`);
+for (const suite of name ? [SUITES[name]] : Object.values(SUITES)) {
+  await suite(files.map((file) => Deno.realPathSync(file)));
+}

@@ -1,0 +1,96 @@
+import assert from "node:assert/strict";
+import { corpus, SUBREDDITS } from "../scripts/corpus.ts";
+import { expectedRows } from "./support/oracle.ts";
+import { duckdb, readFolder } from "./support/readers.ts";
+import { execute, jsonl, parseJsonl, PYTHON, test } from "./support/sandbox.ts";
+
+// Text past the length of a statistic, nulls, and the extremes of a number.
+const EDGES = [
+  { id: "0", author: "\u{10ffff}".repeat(30), subreddit: "é".repeat(40), score: -(2 ** 53) + 1 },
+  { id: "zzzzzzzzzz", author: "", score: 2 ** 53 - 1, created_utc: 1 },
+].map((record) => JSON.stringify(record));
+
+async function convert(box, type) {
+  const lines = [...corpus(type, "2025-01", 9000), ...EDGES];
+  await box.ok("process", box.write(`x_${type}.jsonl`, jsonl(lines)), "--out out --chunk-lines 4000");
+  return { expected: expectedRows(lines, type), directory: box.path(`out/x_${type}`) };
+}
+
+const FILTERS = [
+  ["subreddit", "=", SUBREDDITS[3]],
+  ["subreddit", "=", "é".repeat(40)],
+  ["author", "=", "\u{10ffff}".repeat(30)],
+  ["author", "=", ""],
+  ["id", "=", "zzzzzzzzzz"],
+  ["score", "<", -20],
+  ["created_utc", "<", 1735800000],
+];
+const matching = (rows, [name, operator, value]) =>
+  rows.filter((row) => row[name] !== null && (operator === "=" ? row[name] === value : row[name] < value)).map((
+    { id },
+  ) => id);
+
+const TYPES = {
+  comments: "id VARCHAR,author VARCHAR,subreddit VARCHAR,body VARCHAR,score BIGINT,created_utc BIGINT," +
+    "created_at TIMESTAMP WITH TIME ZONE,body_length INTEGER,link_id VARCHAR,parent_id VARCHAR,distinguished VARCHAR," +
+    "author_flair_text VARCHAR",
+  submissions:
+    "id VARCHAR,author VARCHAR,subreddit VARCHAR,title VARCHAR,selftext VARCHAR,score BIGINT,created_utc BIGINT," +
+    "created_at TIMESTAMP WITH TIME ZONE,title_length INTEGER,num_comments BIGINT,url VARCHAR,over_18 BOOLEAN," +
+    "link_flair_text VARCHAR,author_flair_text VARCHAR",
+};
+
+for (const type of ["comments", "submissions"]) {
+  test(`DuckDB and hyparquet read ${type} with the right types, values and statistics`, async (box) => {
+    const { expected, directory } = await convert(box, type);
+    const shards = `'${directory}/*.parquet'`;
+    assert.deepEqual(await readFolder(directory), expected);
+    assert.deepEqual(await duckdb(`FROM ${shards}`), expected);
+    assert.equal(
+      (await duckdb(`DESCRIBE FROM ${shards}`)).map((row) => `${row.column_name} ${row.column_type}`).join(),
+      TYPES[type],
+    );
+    for (const filter of FILTERS) {
+      const found = await duckdb(`SELECT id FROM ${shards} WHERE ${filter[0]} ${filter[1]} '${filter[2]}'`);
+      assert.ok(found.length > 0);
+      assert.deepEqual(found.map(({ id }) => id), matching(expected, filter));
+    }
+    const [bounds] = await duckdb(`SELECT stats_min_value AS least, stats_max_value AS most, compression
+      FROM parquet_metadata('${directory}/000.parquet') WHERE path_in_schema = 'created_utc'`);
+    assert.deepEqual(bounds, {
+      least: `${expected[0].created_utc}`,
+      most: `${expected[3999].created_utc}`,
+      compression: "ZSTD",
+    });
+  });
+
+  test(`pyarrow reads ${type} as a dataset, and filters it`, async (box) => {
+    const { expected, directory } = await convert(box, type);
+    const script = `
+import json, sys, pyarrow as pa, pyarrow.parquet as pq
+table = pq.read_table(sys.argv[1])
+assert table.schema.field("created_at").type == pa.timestamp("ms", "UTC")
+table = table.set_column(table.column_names.index("created_at"), "created_at", table["created_at"].cast("int64"))
+print(json.dumps(table.to_pylist()))
+for each in json.loads(sys.argv[2]):
+    print(json.dumps(pq.read_table(sys.argv[1], filters=[tuple(each)])["id"].to_pylist()))`;
+    const { stdout, stderr } = await execute([PYTHON, "-c", script, directory, JSON.stringify(FILTERS)]);
+    assert.equal(stderr, "");
+    assert.deepEqual(parseJsonl(stdout), [expected, ...FILTERS.map((filter) => matching(expected, filter))]);
+  }, { ignore: !PYTHON });
+}
+
+test("row groups are bounded in rows and in bytes, whatever the number of workers", async (box) => {
+  const wide = Array.from({ length: 80 }, (_, id) => ({ id, body: `${id}`.padEnd(500_000, "é") }));
+  box.write("RC_x.jsonl", jsonl([...Array.from({ length: 150_000 }, (_, id) => ({ id, score: id % 7 })), ...wide]));
+  await box.ok("process RC_x.jsonl --out one -j 1");
+  await box.ok("process RC_x.jsonl --out four -j 4");
+  assert.deepEqual(
+    Deno.readFileSync(box.path("one/RC_x/000.parquet")),
+    Deno.readFileSync(box.path("four/RC_x/000.parquet")),
+  );
+  const groups = await duckdb(`SELECT DISTINCT row_group_id, row_group_num_rows AS rows, row_group_bytes AS bytes
+    FROM parquet_metadata('${box.path("one/RC_x/000.parquet")}') ORDER BY 1`);
+  assert.deepEqual(groups.map(({ rows }) => rows), [100_000, 50_032, 34, 14]);
+  assert.ok(groups.every(({ bytes }) => bytes < 35e6));
+});

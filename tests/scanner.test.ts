@@ -7,7 +7,7 @@ import { parseJsonl, test } from "./support/sandbox.ts";
 
 for (const [type, seed] of [["comments", 1], ["submissions", 2]]) {
   test(`the scanner agrees with JSON.parse on mutated ${type}`, async (box) => {
-    const lines = oddLines(type, seed, 12_000);
+    const lines = await oddLines(type, seed, 12_000);
     box.write(`odd_${type}.jsonl`, Buffer.concat(lines.flatMap((line) => [line, Buffer.from("\n")])));
     await box.ok(`process odd_${type}.jsonl --out out --chunk-lines 3000`);
 

@@ -93,5 +93,5 @@ export function oddLines(type, seed, count) {
     }
     return Buffer.from(bytes);
   });
-  return [...fc.sample(line, { seed, numRuns: count })];
+  return fc.sample(line, { seed, numRuns: count });
 }

@@ -1,8 +1,10 @@
 // Each command's code loads only when it runs.
 
 import type { Context } from "./context.ts";
+import { DOWNLOAD_COMMANDS } from "./download-commands.ts";
 
 const COMMANDS = {
+  ...DOWNLOAD_COMMANDS,
   info: () => import("./commands/info.ts"),
   process: () => import("./commands/process.ts"),
   stats: () => import("./commands/stats.ts"),

@@ -6,7 +6,7 @@ import { UsageError } from "../runtime/errors.ts";
 import { VERSION } from "../runtime/version.ts";
 import type { Directories } from "../store/layout.ts";
 import type { Engine } from "../store/manifest.ts";
-import { amount, count, engineName } from "./values.ts";
+import { amount, count, engineName, listOrOff, webAddress } from "./values.ts";
 
 export interface GlobalFlags {
   output?: Format;
@@ -45,6 +45,18 @@ export interface Settings {
   minFreeBytes: number;
   timeoutMs: number;
   userAgent: string;
+  services: Services;
+}
+
+export interface Services {
+  apiUrl: string;
+  catalogUrl: string;
+  /** Where `<info hash>.torrent` files are. */
+  torrentUrl: string;
+  /** Replaces the built-in catalog's trackers; empty for none. */
+  trackers?: string[];
+  /** Replaces the public DHT routers; empty turns the DHT off. */
+  dhtRouters?: string[];
 }
 
 /** An empty variable counts as unset, as it does in an Actions `env:` block. */
@@ -106,5 +118,13 @@ export function resolveSettings(flags: GlobalFlags): Settings {
     minFreeBytes: (parsedVariable("ARCTIC_MIN_FREE_GB", amount) ?? 0) * 1e9,
     timeoutMs: flags.timeout ?? 60_000,
     userAgent: flags.userAgent ?? `arctic/${VERSION} (command line for the public Reddit archive)`,
+    services: {
+      apiUrl: parsedVariable("ARCTIC_API_URL", webAddress) ?? "https://arctic-shift.photon-reddit.com",
+      catalogUrl: parsedVariable("ARCTIC_CATALOG_URL", webAddress) ??
+        "https://raw.githubusercontent.com/ArthurHeitmann/arctic_shift/master/download_links.md",
+      torrentUrl: parsedVariable("ARCTIC_TORRENT_URL", webAddress) ?? "https://academictorrents.com/download",
+      trackers: parsedVariable("ARCTIC_TRACKERS", listOrOff),
+      dhtRouters: parsedVariable("ARCTIC_DHT", listOrOff),
+    },
   };
 }

@@ -52,3 +52,15 @@ export function recordTypes(text: string): RecordType[] {
 export function commaList(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").map((item) => item.trim()).filter(Boolean)];
 }
+
+export function listOrOff(text: string): string[] {
+  return text.trim().toLowerCase() === "off" ? [] : commaList(text);
+}
+
+/** Without a trailing slash. */
+export function webAddress(text: string): string {
+  if (!/^https?:$/.test(URL.parse(text)?.protocol ?? "")) {
+    throw new InvalidArgumentError("Give an http or https address.");
+  }
+  return text.trim().replace(/\/+$/, "");
+}

@@ -32,3 +32,34 @@ export function monthsBetween(first: Month, last: Month): Month[] {
   }
   return months;
 }
+
+export function looksLikeMonths(text: string): boolean {
+  return /^\d{4}-\d\d?(\s*(,|\.\.).*)?$/s.test(text.trim());
+}
+
+export interface MonthChoice {
+  /** Each a month, a comma list, or a range such as `2024-01..2024-03`. */
+  months?: string[];
+  from?: string;
+  to?: string;
+}
+
+/** In order, each once. An open end of a range is that of `known`; `from` and `to` narrow a list. */
+export function resolveMonths({ months = [], from, to }: MonthChoice, known: { first: Month; last: Month }): Month[] {
+  const range = (start: string | undefined, end: string | undefined, flags: [string, string]): Month[] => {
+    const first = start ? parseMonth(start, flags[0]) : known.first;
+    const last = end ? parseMonth(end, flags[1]) : known.last;
+    if (start && end && first > last) {
+      throw new UsageError(`${flags[0]}: the range from ${first} to ${last} is reversed`);
+    }
+    return monthsBetween(first, last);
+  };
+  const bounded = range(from, to, ["--from", "--to"]);
+  if (months.length === 0) return bounded;
+  const listed = months.flatMap((list) => list.split(",")).filter((part) => part.trim()).flatMap((part) => {
+    const ends = /^(.*?)\.\.(.*)$/s.exec(part);
+    return ends ? range(ends[1], ends[2], ["MONTHS", "MONTHS"]) : [parseMonth(part, "MONTHS")];
+  });
+  const [first, last] = [from && parseMonth(from, "--from"), to && parseMonth(to, "--to")];
+  return [...new Set(listed)].filter((month) => month >= (first || month) && month <= (last || month)).sort();
+}

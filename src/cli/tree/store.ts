@@ -1,0 +1,45 @@
+import { oneOf } from "../values.ts";
+import { type AddCommands, examples, typeOption, withOption } from "./shared.ts";
+
+export const addStoreCommands: AddCommands = (arctic, run) => {
+  arctic.command("process")
+    .summary("convert dumps to Parquet")
+    .description("Convert dumps (.zst, .gz, .bz2, .xz or plain JSON lines) to Parquet, into the store or a folder.")
+    .argument("<inputs...>", "files, folders, or - for standard input")
+    .option("--out <dir>", "write DIR/<input's name>/000.parquet and so on, not into the store")
+    .addOption(typeOption("comments or submissions, where the name does not say"))
+    .addOption(withOption())
+    .option("--force", "convert again, and replace a larger import of the same name")
+    .addHelpText(
+      "after",
+      examples(
+        "arctic process RC_2024-01.zst RS_2024-01.zst",
+        "arctic process dumps/ --out parquet/ --with permalink,edited",
+        "cat export.jsonl | arctic process - --type comments --out parquet/",
+      ),
+    )
+    .action((inputs, { out, kind, with: extras = [], force = false }) =>
+      run({ name: "process", args: { inputs, out, type: kind?.length === 1 ? kind[0] : undefined, extras, force } })
+    );
+
+  arctic.command("stats")
+    .description("count what the store holds")
+    .option(
+      "--by <group>",
+      "month, type or subreddit",
+      oneOf(["month", "type", "subreddit"] as const),
+      "month" as const,
+    )
+    .addHelpText("after", examples("arctic stats", "arctic stats --by subreddit -n 20"))
+    .action(({ by }) => run({ name: "stats", args: { by } }));
+
+  arctic.command("info")
+    .description("show the hardware budget and the directories in use")
+    .addHelpText("after", examples("arctic info --fields cpus,ram_available_gb,sequential"))
+    .action(() => run({ name: "info", args: {} }));
+
+  arctic.command("version")
+    .description("print the version, commit and build date")
+    .addHelpText("after", examples("arctic version --template '{{.version}}'"))
+    .action(() => run({ name: "version", args: {} }));
+};

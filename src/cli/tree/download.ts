@@ -1,3 +1,44 @@
-import type { AddCommands } from "./shared.ts";
+import { RECORD_TYPES } from "../../records/schema.ts";
+import { type AddCommands, examples, stallOption, typeOption, withOption } from "./shared.ts";
 
-export const addDownloadCommands: AddCommands = () => {};
+export const addDownloadCommands: AddCommands = (arctic, run) => {
+  arctic.command("pull")
+    .summary("download monthly dumps")
+    .description("Download monthly dumps by BitTorrent, which uploads to other peers while it downloads.")
+    .argument("[months...]", "such as 2024-01, 2024-01,2024-06 or 2024-01..2024-03 (default: all, which is terabytes)")
+    .option("--from <month>", "the first month")
+    .option("--to <month>", "the last month")
+    .addOption(typeOption("comments, submissions or both (default: both)"))
+    .option("--process", "convert each dump into the store")
+    .addOption(withOption())
+    .addOption(stallOption("a download"))
+    .option("--force", "check dumps again, replace one that differs from the torrent's, and convert again")
+    .addHelpText(
+      "after",
+      examples("arctic pull 2010-01", "arctic pull --from 2012-01 --to 2012-06 --type comments --process"),
+    )
+    .action((months, { from, to, kind, process = false, with: extras = [], stallTimeout, force = false }) =>
+      run({
+        name: "pull",
+        args: { months, from, to, types: kind ?? [...RECORD_TYPES], process, extras, stallMs: stallTimeout, force },
+      })
+    );
+
+  const catalog = arctic.command("catalog")
+    .description("list the months that can be pulled")
+    .option("--sizes", "with each dump's size; this fetches the torrents' metadata once")
+    .addHelpText("after", examples("arctic catalog", "arctic catalog --sizes -o csv"))
+    .action(({ sizes = false }) => run({ name: "catalog", args: { sizes } }));
+
+  catalog.command("refresh")
+    .description("learn of new months and withdrawn torrents from the archive's list")
+    .addHelpText("after", examples("arctic catalog refresh"))
+    .action(() => run({ name: "catalog refresh", args: {} }));
+
+  catalog.command("add")
+    .description("use a torrent of your own for the months or subreddits in it")
+    .argument("<torrent>", "a .torrent file, its web address, or a magnet link")
+    .addOption(stallOption("a magnet link"))
+    .addHelpText("after", examples("arctic catalog add dumps.torrent", "arctic catalog add 'magnet:?xt=urn:btih:…'"))
+    .action((torrent, { stallTimeout }) => run({ name: "catalog add", args: { torrent, stallMs: stallTimeout } }));
+};

@@ -1,0 +1,93 @@
+// One file of a torrent on disk, whole or in part, and which of its pieces are known to be right.
+
+import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
+import { ifExists, readRange } from "../../runtime/files.ts";
+import type { Meter } from "../../runtime/progress.ts";
+import type { Metadata, TorrentFile } from "./metadata.ts";
+import { type Overlap, overlapOf, piecesOf } from "./pieces.ts";
+
+const HASH_BUFFER_BYTES = 4 * 1024 ** 2;
+
+export class DifferentFile extends Error {}
+
+export class LocalCopy {
+  /** The pieces not yet known to be right, in order. */
+  readonly missing: Set<number>;
+  doneBytes = 0;
+
+  /** To `fill` is to write the pieces that arrive. To `compare` is to read only, and throw DifferentFile. */
+  constructor(
+    readonly metadata: Metadata,
+    readonly file: TorrentFile,
+    readonly handle: Deno.FsFile,
+    readonly mode: "fill" | "compare",
+  ) {
+    this.missing = new Set(piecesOf(metadata, file));
+  }
+
+  overlap(index: number): Overlap {
+    return overlapOf(this.metadata, this.file, index);
+  }
+
+  #accept(index: number): void {
+    if (this.missing.delete(index)) this.doneBytes += this.overlap(index).length;
+  }
+
+  /** Hashes what is on disk. A shared piece can be judged only where `pathOf` finds the other files in it. */
+  async check(meter: Meter, pathOf: (file: TorrentFile) => string | undefined): Promise<void> {
+    const { size } = await this.handle.stat();
+    if (this.mode === "compare" && size !== this.file.length) {
+      throw new DifferentFile(`it has ${size} bytes, not ${this.file.length}`);
+    }
+    const buffer = new Uint8Array(HASH_BUFFER_BYTES);
+    for (const index of this.missing) {
+      const { inFile, length, isWhole } = this.overlap(index);
+      if (inFile + length > size) break;
+      if (await this.#hash(index, buffer, pathOf) === this.metadata.pieces[index]) this.#accept(index);
+      else if (isWhole && this.mode === "compare") throw this.#differsAt(index);
+      meter.done = inFile + length;
+    }
+  }
+
+  async #hash(index: number, buffer: Uint8Array, pathOf: (file: TorrentFile) => string | undefined): Promise<string> {
+    const hash = createHash("sha1");
+    for (const file of this.overlap(index).isWhole ? [this.file] : this.metadata.files) {
+      const { inFile, length } = overlapOf(this.metadata, file, index);
+      if (length === 0) continue;
+      const path = file === this.file ? undefined : pathOf(file);
+      using neighbour = path ? await ifExists(Deno.open(path)) : undefined;
+      const handle = file === this.file ? this.handle : neighbour;
+      if (!handle) return "";
+      await handle.seek(inFile, Deno.SeekMode.Start);
+      for (let left = length, count; left > 0 && (count = await handle.read(buffer.subarray(0, left))); left -= count) {
+        hash.update(buffer.subarray(0, count));
+      }
+    }
+    return hash.digest("hex");
+  }
+
+  #differsAt(index: number): DifferentFile {
+    return new DifferentFile(`the piece at byte ${this.overlap(index).inFile} is another`);
+  }
+
+  /** Takes a verified piece. It blocks, so that a slow disk slows the peers and does not fill the memory. */
+  take(index: number, piece: Uint8Array): void {
+    const { inFile, inPiece, length } = this.overlap(index);
+    const ours = piece.subarray(inPiece, inPiece + length);
+    if (this.mode === "compare") {
+      if (Buffer.compare(readRange(this.handle, inFile, length), ours) !== 0) throw this.#differsAt(index);
+    } else {
+      this.handle.seekSync(inFile, Deno.SeekMode.Start);
+      for (let done = 0; done < length;) done += this.handle.writeSync(ours.subarray(done));
+    }
+    this.#accept(index);
+  }
+
+  /** A block for a peer, if all of it is here and right. */
+  block(index: number, offset: number, length: number): Uint8Array | undefined {
+    const ours = this.overlap(index);
+    if (this.missing.has(index) || offset < ours.inPiece || offset + length > ours.inPiece + ours.length) return;
+    return readRange(this.handle, ours.inFile + offset - ours.inPiece, length);
+  }
+}

@@ -1,0 +1,60 @@
+// Waits on a torrent for as long as it moves, and says why when it stops.
+
+import prettyMs from "pretty-ms";
+import { BlockedError } from "../../runtime/errors.ts";
+import { log } from "../../runtime/log.ts";
+import { REFUSALS } from "./http.ts";
+import type { Torrent } from "./webtorrent.d.ts";
+
+const LOOK_MS = 200;
+
+export interface Wait {
+  stallMs: number;
+  /** A figure that grows with progress. Only a new high counts, since a corrupt piece is fetched and dropped. */
+  progress(): number;
+  /** Why peers that are there do not help. */
+  obstacle(): string;
+}
+
+export class StallWatch {
+  /** The last wait stalled with nobody to ask. */
+  isDeserted = false;
+  #complaint?: string;
+  readonly #waits = new Set<(error: unknown) => void>();
+
+  constructor(readonly torrent: Torrent) {
+    torrent.on("error", (error) => this.#waits.forEach((fail) => fail(error)));
+    torrent.on("warning", ({ message }) => {
+      log.debug`torrent: ${message}`;
+      if (!/^Piece |^Unsupported tracker|^No nodes/.test(message)) this.#complaint = message;
+    });
+  }
+
+  /** Its timer also keeps the process alive while no socket does. */
+  async until<Result>(work: Promise<Result>, { stallMs, progress, obstacle }: Wait): Promise<Result> {
+    const { promise: failure, reject } = Promise.withResolvers<never>();
+    let [highest, movedAt] = [progress(), performance.now()];
+    const timer = setInterval(() => {
+      if (this.torrent.destroyed) return reject(new Error("the torrent client has stopped"));
+      const now = progress();
+      if (now > highest) [highest, movedAt] = [now, performance.now()];
+      else if (performance.now() - movedAt >= stallMs) reject(this.#stalled(stallMs, obstacle));
+    }, LOOK_MS);
+    this.#waits.add(reject);
+    try {
+      return await Promise.race([work, failure]);
+    } finally {
+      clearInterval(timer);
+      this.#waits.delete(reject);
+    }
+  }
+
+  #stalled(stallMs: number, obstacle: () => string): Error {
+    const stalled = `no progress for ${prettyMs(stallMs)}`;
+    this.isDeserted = this.torrent.numPeers === 0;
+    if (!this.isDeserted) return new Error(`${stalled}: ${obstacle()}`);
+    if (!this.#complaint) return new Error(`${stalled}: no peers`);
+    const status = Number(/response code (\d+)/.exec(this.#complaint)?.[1]);
+    return new (REFUSALS.includes(status) ? BlockedError : Error)(`${stalled}: no peers (tracker: ${this.#complaint})`);
+  }
+}

@@ -1,0 +1,129 @@
+// One running torrent, shared by all the files that are wanted from it.
+//
+// webtorrent starts with no piece and selects none. Each piece that it verifies goes to the copies that lack it, and
+// the bytes of other files in it are dropped.
+
+import type { Meter } from "../../runtime/progress.ts";
+import { CorruptPieces } from "./corrupt-pieces.ts";
+import type { LocalCopy } from "./local-copy.ts";
+import type { Metadata } from "./metadata.ts";
+import { piecesOf, runsOf } from "./pieces.ts";
+import { StallWatch } from "./stall.ts";
+import type WebTorrent from "./webtorrent.d.ts";
+import type { ChunkStore, Torrent } from "./webtorrent.d.ts";
+
+/** How often to ask the trackers again while there is no peer. */
+const LONELY_ANNOUNCE_SECONDS = 120;
+
+export class Swarm implements Disposable {
+  readonly watch: StallWatch;
+  readonly #torrent: Torrent;
+  readonly #corrupt: CorruptPieces;
+  readonly #copies = new Map<LocalCopy, PromiseWithResolvers<void>>();
+
+  constructor(client: WebTorrent, metadata: Metadata) {
+    const torrent = this.#torrent = client.add(metadata, {
+      deselect: true,
+      preloadedStore: this.#store(metadata.pieceLength),
+      storeCacheSlots: 0,
+      // Without it webtorrent would look for every piece of terabytes.
+      bitfield: new Uint8Array(Math.ceil(metadata.pieces.length / 8)),
+      noPeersIntervalTime: LONELY_ANNOUNCE_SECONDS,
+    });
+    this.watch = new StallWatch(torrent);
+    this.#corrupt = new CorruptPieces(torrent);
+    torrent.on("ready", () => this.#select());
+    torrent.on("noPeers", () => torrent.numPeers || torrent.discovery?.tracker?.update());
+    // Left alone, webtorrent also fetches any piece that a choking peer offers as "allowed fast".
+    const request = torrent._request.bind(torrent);
+    torrent._request = (wire, index, hotswap) =>
+      this.#isWanted(index) && this.#corrupt.mayAsk(wire, index) && request(wire, index, hotswap);
+  }
+
+  get isRunning(): boolean {
+    return !this.#torrent.destroyed;
+  }
+
+  #isWanted(index: number): boolean {
+    for (const copy of this.#copies.keys()) if (copy.missing.has(index)) return true;
+    return false;
+  }
+
+  #store(chunkLength: number): ChunkStore {
+    return {
+      chunkLength,
+      put: (index, piece, done) => {
+        for (const [copy, { resolve, reject }] of this.#copies) {
+          try {
+            if (copy.missing.has(index)) copy.take(index, piece);
+            if (copy.missing.size === 0) resolve();
+          } catch (error) {
+            reject(error);
+          }
+        }
+        done(null);
+      },
+      get: (index, { offset, length }, done) => {
+        const block = this.#copies.keys().map((copy) => copy.block(index, offset, length)).find(Boolean);
+        done(block ? null : new Error("the block is no longer here"), block);
+      },
+      close: (done) => done(),
+    };
+  }
+
+  #select(): void {
+    const torrent = this.#torrent;
+    if (!torrent.ready || torrent.destroyed) return;
+    const wanted = new Set(this.#copies.keys().flatMap((copy) => copy.missing));
+    // An earlier file may have had this piece, and kept only its own bytes.
+    for (const index of wanted) if (!torrent.pieces[index]) torrent._markUnverified(index);
+    torrent.deselect(0, torrent.pieces.length - 1);
+    for (const [first, last] of runsOf(wanted)) torrent.select(first, last);
+  }
+
+  /** With the blocks of unfinished pieces, since one piece can take minutes. */
+  #received(copy: LocalCopy): number {
+    let bytes = copy.doneBytes;
+    for (const index of this.#torrent.ready ? copy.missing : []) {
+      const piece = this.#torrent.pieces[index];
+      if (piece) bytes += (1 - piece.missing / piece.length) * copy.overlap(index).length;
+    }
+    return bytes;
+  }
+
+  /** Resolves when the copy has been given every piece that it lacks. */
+  async complete(copy: LocalCopy, meter: Meter, stallMs: number): Promise<void> {
+    const outcome = Promise.withResolvers<void>();
+    this.#copies.set(copy, outcome);
+    try {
+      this.#select();
+      await this.watch.until(outcome.promise, {
+        stallMs,
+        progress: () => {
+          const { numPeers } = this.#torrent;
+          meter.detail = `${numPeers} ${numPeers === 1 ? "peer" : "peers"}`;
+          return meter.done = this.#received(copy);
+        },
+        obstacle: () =>
+          copy.missing.values().some((index) => this.#corrupt.has(index))
+            ? "the peers send a piece that fails its hash"
+            : `no peer sends the ${copy.missing.size} missing pieces`,
+      });
+    } finally {
+      this.#copies.delete(copy);
+      this.#withdraw(copy);
+      this.#select();
+    }
+  }
+
+  /** New peers must not be offered a file that is closed. */
+  #withdraw({ metadata, file }: LocalCopy): void {
+    const torrent = this.#torrent;
+    if (!torrent.ready || torrent.destroyed) return;
+    for (const index of piecesOf(metadata, file)) if (!torrent.pieces[index]) torrent._markUnverified(index);
+  }
+
+  [Symbol.dispose](): void {
+    this.#torrent.destroy();
+  }
+}

@@ -1,0 +1,65 @@
+// The part of webtorrent that arctic uses. Names with an underscore are not public, which is why its version is pinned.
+
+import type { ParsedMagnet } from "./parse-torrent.d.ts";
+
+export interface Wire {
+  destroyed: boolean;
+  peerChoking: boolean;
+  on(event: "piece", listener: (index: number) => void): void;
+}
+
+export interface ChunkStore {
+  chunkLength: number;
+  put(index: number, bytes: Uint8Array, done: (error: unknown) => void): void;
+  get(
+    index: number,
+    range: { offset: number; length: number },
+    done: (error: unknown, bytes?: Uint8Array) => void,
+  ): void;
+  close(done: () => void): void;
+}
+
+export interface Torrent {
+  destroyed: boolean;
+  ready: boolean;
+  numPeers: number;
+  torrentFile: Uint8Array;
+  /** Null for a piece that it has. */
+  pieces: ({ length: number; missing: number } | null)[];
+  discovery?: { tracker?: { update(): void } };
+  select(first: number, last: number): void;
+  deselect(first: number, last: number): void;
+  destroy(): void;
+  on(event: "ready" | "metadata" | "noPeers", listener: () => void): void;
+  on(event: "warning" | "error", listener: (error: Error) => void): void;
+  on(event: "wire", listener: (wire: Wire) => void): void;
+  on(event: "verified", listener: (index: number) => void): void;
+  _markUnverified(index: number): void;
+  _request(wire: Wire, index: number, hotswap: boolean): boolean;
+}
+
+export interface TorrentOptions {
+  deselect: boolean;
+  preloadedStore: ChunkStore;
+  storeCacheSlots: number;
+  bitfield?: Uint8Array;
+  noPeersIntervalTime?: number;
+}
+
+export interface ClientOptions {
+  dht: false | { bootstrap?: string[] };
+  lsd: boolean;
+  utp: boolean;
+  natUpnp: boolean;
+  natPmp: boolean;
+  userAgent: string;
+  secure?: 0 | 1 | 2;
+}
+
+export default class WebTorrent {
+  constructor(options: ClientOptions);
+  destroyed: boolean;
+  add(torrent: ParsedMagnet, options: TorrentOptions): Torrent;
+  on(event: "error", listener: (error: Error) => void): void;
+  destroy(done: () => void): void;
+}

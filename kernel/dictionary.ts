@@ -2,7 +2,7 @@
 
 import { allocate, append, commonPrefix, i64At, rewind, setI64, setU32, u32At } from "./memory";
 
-const GOLDEN: u64 = <u64> 0x9e3779b9 << 32 | 0x7f4a7c15;
+export const GOLDEN: u64 = <u64> 0x9e3779b9 << 32 | 0x7f4a7c15;
 
 export function valueStart(offsets: usize, data: usize, row: u32): usize {
   return data + (offsets ? u32At(offsets, row) : row << 3);
@@ -16,14 +16,15 @@ export function valueLength(offsets: usize, row: u32): u32 {
 const TRIAL_ROWS: u32 = 8192;
 
 /** `count` is below 8. */
-function firstBytes(bytes: u64, count: u32): u64 {
+export function firstBytes(bytes: u64, count: u32): u64 {
   return bytes & ((<u64> 1 << <u64> (count << 3)) - 1);
 }
 
-function hash(at: usize, length: u32): u32 {
+/** Bits set in `ignored` make no difference. */
+export function hash(at: usize, length: u32, ignored: u64): u32 {
   let state = <u64> length;
-  for (; length >= 8; length -= 8, at += 8) state = rotl((state ^ load<u64>(at)) * GOLDEN, 29);
-  return <u32> ((state ^ firstBytes(load<u64>(at), length)) * GOLDEN >> 32);
+  for (; length >= 8; length -= 8, at += 8) state = rotl((state ^ (load<u64>(at) | ignored)) * GOLDEN, 29);
+  return <u32> ((state ^ firstBytes(load<u64>(at) | ignored, length)) * GOLDEN >> 32);
 }
 
 /**
@@ -51,7 +52,7 @@ export function numberValues(
     if (!load<u8>(valid + row)) continue;
     const start = valueStart(offsets, data, row);
     const length = valueLength(offsets, row);
-    let slot = hash(start, length) >> shift;
+    let slot = hash(start, length, 0) >> shift;
     let found = u32At(table, slot);
     for (; found; slot = (slot + 1) & mask, found = u32At(table, slot)) {
       const other = u32At(firstRows, found - 1);

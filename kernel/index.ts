@@ -13,3 +13,17 @@ export {
 } from "./page-encode";
 export { scanLines, sortEntries, wantKeys } from "./scan";
 export { scannedBooleans, scannedIntegers, scannedText, secondsToMilliseconds, textLengths } from "./scanned-columns";
+export { listMarked, makeNameSet, markBetween, markKeywords, markNames, markSampled } from "./match";
+export {
+  adjustNumbers,
+  gatherCells,
+  levelsToValid,
+  lookUpCodes,
+  readBits,
+  readDeltas,
+  readHybrid,
+  readLengthsThenText,
+  readPlainText,
+  readSuffixes,
+  spreadCells,
+} from "./page-decode";

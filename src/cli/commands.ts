@@ -5,8 +5,11 @@ import { DOWNLOAD_COMMANDS } from "./download-commands.ts";
 
 const COMMANDS = {
   ...DOWNLOAD_COMMANDS,
+  entityInfo: () => import("./commands/entity-info.ts"),
+  fetch: () => import("./commands/fetch.ts"),
   info: () => import("./commands/info.ts"),
   process: () => import("./commands/process.ts"),
+  query: () => import("./commands/query.ts"),
   stats: () => import("./commands/stats.ts"),
   version: () => import("./commands/version.ts"),
 };

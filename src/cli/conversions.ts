@@ -8,7 +8,7 @@ import type { Context } from "./context.ts";
 export function startConversions({ settings, screen }: Context, extras: string[] = []): Conversions & Disposable {
   const { engine, shardRows, workers } = settings;
   if (engine === "duckdb") throw new UsageError("--engine duckdb is not in this build");
-  const pool = new Pool(measureBudget(workers));
+  const pool = new Pool(measureBudget(workers), {});
   return {
     pool,
     settings: { engine, shardRows, extras },

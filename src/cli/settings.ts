@@ -80,12 +80,12 @@ function home(): string {
 }
 
 /** `--data-dir=~/x` and a quoted variable reach us with the tilde in them. */
-function directory(path: string): string {
+export function expandHome(path: string): string {
   return resolve(path.replace(/^~(?=$|[/\\])/, home));
 }
 
 export function resolveSettings(flags: GlobalFlags): Settings {
-  const data = directory(
+  const data = expandHome(
     flags.dataDir ?? variable("ARCTIC_DATA_DIR") ??
       join(variable("XDG_DATA_HOME") ?? join(home(), ".local", "share"), "arctic"),
   );
@@ -110,8 +110,8 @@ export function resolveSettings(flags: GlobalFlags): Settings {
     workers: flags.workers ?? 0,
     directories: {
       data,
-      raw: directory(flags.rawDir ?? variable("ARCTIC_RAW_DIR") ?? join(data, "raw")),
-      work: directory(flags.workDir ?? variable("ARCTIC_WORK_DIR") ?? join(data, "work")),
+      raw: expandHome(flags.rawDir ?? variable("ARCTIC_RAW_DIR") ?? join(data, "raw")),
+      work: expandHome(flags.workDir ?? variable("ARCTIC_WORK_DIR") ?? join(data, "work")),
     },
     engine: flags.engine ?? parsedVariable("ARCTIC_ENGINE", engineName) ?? "native",
     shardRows: flags.chunkLines ?? parsedVariable("ARCTIC_CHUNK_LINES", count(1)) ?? 500_000,

@@ -9,7 +9,7 @@ import { DamagedManifest, type Manifest, SKIPPED_FILE, type WriteSettings } from
 import type { ShardFolder } from "../store/shard-folder.ts";
 import type { Pool } from "./pool.ts";
 import { readDump } from "./read-dump.ts";
-import { writeFolder } from "./write-folder.ts";
+import { wholeRecords, writeFolder } from "./write-folder.ts";
 
 export interface Conversions {
   pool: Pool;
@@ -58,9 +58,11 @@ export async function importDump({ pool, settings, startMeter }: Conversions, jo
     { type, madeBy, verified, source, settings },
     async function* (onSkipped) {
       let records = 0;
-      for await (const batch of readDump(pool, { dump, extras: settings.extras, meter, onSkipped })) {
-        records += batch.rows;
-        yield batch;
+      for await (
+        const selected of readDump(pool, { dump, wanted: wholeRecords(type, settings.extras), meter, onSkipped })
+      ) {
+        records += selected.rows;
+        yield selected;
       }
       if (earlier && records < earlier.records && !force && !verified && !isSameSource) {
         throw new Error(

@@ -2,6 +2,7 @@
 
 import type * as decoderService from "../dump/decoder-service.ts";
 import { Thread } from "../runtime/thread.ts";
+import type { Selection } from "../select/selection.ts";
 import type { Budget } from "./budget.ts";
 import { MemoryGate } from "./memory-gate.ts";
 import type * as workerService from "./worker-service.ts";
@@ -27,10 +28,13 @@ export class Pool implements Disposable {
   readonly #idleWorkers: Thread<Tasks>[] = [];
   readonly #idleDecoders: Decoder[] = [];
   readonly #waiting: (() => void)[] = [];
+  /** The selection that each worker has been given. */
+  readonly #selections = new WeakMap<Thread<Tasks>, Selection>();
   #running = 0;
   #decoding = 0;
 
-  constructor(readonly budget: Budget) {
+  /** Every scan and read applies `selection`. Change it only between jobs. */
+  constructor(readonly budget: Budget, public selection: Selection) {
     this.memory = new MemoryGate(budget.availableMemory);
   }
 
@@ -56,9 +60,12 @@ export class Pool implements Disposable {
       this.#waiting.push(start);
       this.#dispatch();
     });
-    let worker;
+    let worker: Thread<Tasks> | undefined;
     try {
       worker = this.#idleWorkers.pop() ?? this.#startWorker();
+      const { selection } = this;
+      if (this.#selections.get(worker) !== selection) await worker.call("select", selection);
+      this.#selections.set(worker, selection);
       return await worker.call(name, argument);
     } finally {
       if (worker?.alive) this.#idleWorkers.push(worker);
@@ -77,8 +84,15 @@ export class Pool implements Disposable {
     // Starting a thread takes as long as converting a small file, so both kinds start together.
     const decoder = this.#idleDecoders.pop() ??
       this.#threads.use(new Thread<typeof decoderService>("decoder", READ_ONLY));
-    if (this.#running + this.#idleWorkers.length === 0) this.#idleWorkers.push(this.#startWorker());
+    this.warmUp(1);
     return decoder;
+  }
+
+  /** Starts workers ahead of their first tasks. */
+  warmUp(count: number): void {
+    while (this.#running + this.#idleWorkers.length < Math.min(count, this.size)) {
+      this.#idleWorkers.push(this.#startWorker());
+    }
   }
 
   /** Resolves once its window is free. One that has stopped is not used again. */

@@ -4,9 +4,9 @@ import { pMapIterable, pMapStop } from "p-map";
 import { BLOCK_BYTES } from "../dump/blocks.ts";
 import type { DumpFile } from "../dump/dump-file.ts";
 import { LineAudit, type SkippedLine } from "../dump/line-audit.ts";
-import type { Batch } from "../records/batch.ts";
 import { release } from "../runtime/kernel.ts";
 import type { Meter } from "../runtime/progress.ts";
+import type { Selected, Wanted } from "../select/selector.ts";
 import { CONVERSION_BYTES, MIB } from "./budget.ts";
 import type { Pool } from "./pool.ts";
 
@@ -17,7 +17,7 @@ const SMALL_WINDOW = 32 * MIB;
 
 export interface DumpReading {
   dump: DumpFile;
-  extras: string[];
+  wanted: Wanted;
   meter?: Meter;
   onSkipped(lines: SkippedLine[]): Promise<void>;
 }
@@ -30,7 +30,7 @@ export function maxWindow(pool: Pool): number {
   return Math.max(SMALL_WINDOW, pool.budget.availableMemory - CONVERSION_BYTES);
 }
 
-export async function* readDump(pool: Pool, { dump, extras, meter, onSkipped }: DumpReading): AsyncGenerator<Batch> {
+export async function* readDump(pool: Pool, { dump, wanted, meter, onSkipped }: DumpReading): AsyncGenerator<Selected> {
   const { path, compression, type } = dump;
   const room = await pool.memory.enter(dump.window + CONVERSION_BYTES);
   const decoder = pool.takeDecoder();
@@ -46,7 +46,7 @@ export async function* readDump(pool: Pool, { dump, extras, meter, onSkipped }: 
       if (asked++ === 0) pool.noteDecoding(1);
       const block = await decoder.call("next", spares.pop()).finally(() => --asked === 0 && pool.noteDecoding(-1));
       if (!block) void close();
-      return block ? await pool.run("scan", { block, type, extras }) : pMapStop;
+      return block ? await pool.run("scan", { block, type, wanted }) : pMapStop;
     }, { concurrency: BLOCKS_AHEAD });
 
     for await (const scan of scans) {
@@ -55,7 +55,7 @@ export async function* readDump(pool: Pool, { dump, extras, meter, onSkipped }: 
       if (scan.lines.buffer.byteLength === BLOCK_BYTES) spares.push(scan.lines.buffer);
       else release(scan.lines.buffer);
       if (meter) meter.done = scan.position;
-      yield scan.batch;
+      yield scan.selected;
     }
     audit.finish();
   } finally {

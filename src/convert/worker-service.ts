@@ -1,26 +1,58 @@
-// The tasks that any worker of the pool can take.
+// The tasks that any worker of the pool can take. Each loads its own libraries, so a worker starts fast.
 
 import type { Block } from "../dump/blocks.ts";
 import type { ScanReport } from "../dump/line-audit.ts";
 import { ScannedBlock } from "../dump/scanner.ts";
-import { type Batch, toBatch } from "../records/batch.ts";
-import { type RecordType, schemaOf } from "../records/schema.ts";
-import { withScratch } from "../runtime/kernel.ts";
+import type { Group } from "../parquet/footer.ts";
+import type { EncodedGroup } from "../parquet/group-writer.ts";
+import type { PendingGroup } from "../parquet/row-groups.ts";
+import { fieldNamed, type RecordType, schemaOf } from "../records/schema.ts";
+import { kernel, withScratch } from "../runtime/kernel.ts";
+import type { Selection } from "../select/selection.ts";
+import { type Selected, Selector, type Wanted } from "../select/selector.ts";
 
-export { encodeGroup } from "../parquet/group-writer.ts";
+const heapStart = kernel.heapTop();
+let selector = await Selector.compile({});
 
-export interface ScanTask {
-  block: Block;
-  type: RecordType;
-  extras: string[];
+/** Every later task applies this selection. */
+export async function select(selection: Selection): Promise<void> {
+  kernel.rewind(heapStart);
+  selector = await Selector.compile(selection);
 }
 
-export function scan({ block, type, extras }: ScanTask): ScanReport & { batch: Batch } {
+export function scan(
+  { block, type, wanted }: { block: Block; type: RecordType; wanted: Wanted },
+): ScanReport & { selected: Selected } {
   return withScratch(() => {
-    const fields = schemaOf(type, extras);
-    const scanned = new ScannedBlock(block.lines, type, fields);
+    const scanned = new ScannedBlock(block.lines, type, [...schemaOf(type), ...wanted.fields.map(fieldNamed)]);
     const { rows, lineCount, refusals, foreignLine } = scanned;
-    const batch = toBatch({ rows, columns: fields.map((field) => scanned.column(field)) });
-    return { ...block, rows, lineCount, refusals, foreignLine, batch };
+    return { ...block, rows, lineCount, refusals, foreignLine, selected: selector.select(scanned, wanted) };
   });
+}
+
+export interface GroupTask {
+  path: string;
+  type: RecordType;
+  group: Group;
+  /** Rows of the group, from the first up to the second. */
+  range: [number, number];
+  wanted: Wanted;
+}
+
+export async function readGroup({ path, type, group, range: [from, to], wanted }: GroupTask): Promise<Selected> {
+  const [{ GroupReader }, { unreadable }] = await Promise.all([
+    import("../parquet/group-reader.ts"),
+    import("../parquet/footer.ts"),
+  ]);
+  try {
+    using file = Deno.openSync(path);
+    const chosen = to - from < group.rows ? new Uint32Array(to - from).map((_, row) => from + row) : undefined;
+    return withScratch(() => selector.select(new GroupReader(file, type, group), wanted, chosen));
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+}
+
+export async function encodeGroup(group: PendingGroup): Promise<EncodedGroup> {
+  return (await import("../parquet/group-writer.ts")).encodeGroup(group);
 }

@@ -2,9 +2,10 @@ import { join } from "node:path";
 import type { SkippedLine } from "../dump/line-audit.ts";
 import type { Batch } from "../records/batch.ts";
 import { Census } from "../records/census.ts";
-import { schemaOf } from "../records/schema.ts";
+import { type RecordType, schemaOf } from "../records/schema.ts";
 import { writeAll, writeDurably } from "../runtime/files.ts";
 import { VERSION } from "../runtime/version.ts";
+import type { Wanted } from "../select/selector.ts";
 import { FORMAT_VERSION, type Manifest, type Shard, SKIPPED_FILE, SUBREDDITS_FILE } from "../store/manifest.ts";
 import type { ShardFolder } from "../store/shard-folder.ts";
 import type { Pool } from "./pool.ts";
@@ -13,9 +14,17 @@ import { writeShards } from "./write-shards.ts";
 export type Description = Omit<Manifest, "format" | "arctic" | "records" | "skippedLines" | "months" | "shards">;
 
 /** Gives the rows to write. It reports the lines that it passes over through `onSkipped`. */
-export type RowSource = (onSkipped: (lines: SkippedLine[]) => Promise<void>) => AsyncIterable<Batch>;
+export type RowSource = (onSkipped: (lines: SkippedLine[]) => Promise<void>) => AsyncIterable<{ batch?: Batch }>;
 
-/** Replaces the folder, whose lock must be held, with the source's rows. */
+export function wholeRecords(type: RecordType, extras: string[]): Wanted {
+  return { fields: schemaOf(type, extras).map((field) => field.name) };
+}
+
+export async function* batchesOf(results: AsyncIterable<{ batch?: Batch }>): AsyncGenerator<Batch> {
+  for await (const { batch } of results) if (batch?.rows) yield batch;
+}
+
+/** Replaces the folder, whose lock must be held, with the source's rows. The source may still add to `description`. */
 export function writeFolder(
   pool: Pool,
   folder: ShardFolder,
@@ -27,7 +36,7 @@ export function writeFolder(
     using files = new DisposableStack();
     let skippedFile: Deno.FsFile | undefined;
     let skippedLines = 0;
-    const batches = source(async (lines) => {
+    const results = source(async (lines) => {
       skippedFile ??= files.use(await Deno.create(join(folder.aside, SKIPPED_FILE)));
       skippedLines += lines.length;
       await writeAll(skippedFile, new TextEncoder().encode(lines.map((line) => JSON.stringify(line) + "\n").join("")));
@@ -36,7 +45,7 @@ export function writeFolder(
     const census = new Census();
     const shards: Shard[] = [];
     const writing = { directory: folder.aside, fields: schemaOf(type, extras), shardRows, census };
-    for await (const shard of writeShards(pool, batches, writing)) shards.push(shard);
+    for await (const shard of writeShards(pool, batchesOf(results), writing)) shards.push(shard);
     await skippedFile?.sync();
     await writeDurably(join(folder.aside, SUBREDDITS_FILE), JSON.stringify(census.subreddits()));
     const records = shards.reduce((sum, shard) => sum + shard.rows, 0);

@@ -4,7 +4,7 @@
 // into its UTF-8 `data`. Any other type has `offsets` 0, and an 8-byte slot for each row in `data`.
 
 import { Buffer } from "node:buffer";
-import { copyIn, heap, heapBytes, heapWords, kernel } from "../runtime/kernel.ts";
+import { copyIn, heap, heapBytes, heapWords, kernel, release, withScratch } from "../runtime/kernel.ts";
 import type { ValueType } from "./schema.ts";
 
 /** `json` is text that already spells a JSON value. Only printing meets it. */
@@ -217,4 +217,22 @@ export function dictionaryOf(
     firstRows,
   );
   return size < 0 ? undefined : { values: takeRows(column, firstRows, size), size, codes };
+}
+
+/** One column of a batch as JavaScript values. */
+export function valuesOf(batch: Batch, name: string): Value[] {
+  const index = batch.columns.findIndex((column) => column.name === name);
+  return withScratch(() => readValues(joinColumn([batch], index, batch.rows), batch.rows));
+}
+
+/** The rows for whose value in the named column `keeps` holds. */
+export function filterBatch(batch: Batch, name: string, keeps: (value: Value) => boolean): Batch {
+  const kept = valuesOf(batch, name).flatMap((value, row) => keeps(value) ? [row] : []);
+  if (kept.length === batch.rows) return batch;
+  return withScratch(() => {
+    const chosen = copyIn(Uint32Array.from(kept));
+    const columns = toTable(batch).columns.map((column) => takeRows(column, chosen, kept.length));
+    release(batch.buffer);
+    return toBatch({ rows: kept.length, columns });
+  });
 }

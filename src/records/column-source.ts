@@ -1,6 +1,5 @@
 import { type Column, columnOf, readValues } from "./batch.ts";
-import type { Field, RecordType } from "./schema.ts";
-import { fieldNamed } from "./schema.ts";
+import { type Field, fieldNamed, type RecordType } from "./schema.ts";
 
 /** Row numbers in rising order. */
 export type Rows = Uint32Array<ArrayBuffer>;
@@ -11,6 +10,15 @@ export interface ColumnSource {
   rows: number;
   /** A column in the heap, of the chosen rows or of all. */
   column(field: Field, chosen?: Rows): Column;
+  /** Where the source keeps a dictionary, a test need run only on that. */
+  distinct?(field: Field): DistinctValues | undefined;
+}
+
+export interface DistinctValues {
+  values: Column;
+  size: number;
+  /** An integer column that has, in place of each row's value, that value's byte. */
+  substitute(bytes: Uint8Array, chosen?: Rows): Column;
 }
 
 /** Fills the gaps in a permalink column from the ids, in a form that Reddit redirects. */

@@ -23,6 +23,8 @@ export interface Layout {
   fields: string[];
   /** Set for a template. */
   texts?: Template["texts"];
+  /** Each JSON record has all its own fields, in its own order. */
+  ownFields?: boolean;
   verbatim: boolean;
 }
 
@@ -58,5 +60,10 @@ export function planLayout({ format, fields, template, verbatim }: OutputOptions
     return { format, fields: [choice.url], verbatim };
   }
   const usual = (format === "raw" ? choice.raw : undefined) ?? choice.usual ?? choice.valid;
-  return { format, fields: chosen.length ? chosen : usual, verbatim };
+  return {
+    format,
+    fields: chosen.length ? chosen : usual,
+    ownFields: format.startsWith("json") && !chosen.length,
+    verbatim,
+  };
 }

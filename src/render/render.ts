@@ -87,7 +87,7 @@ export function render(layout: Layout, { rows, columns: held }: Table): Uint8Arr
       return formatCells(columns, rows, ["", ...fields.slice(1).map(() => delimiter), "\n"], delimiter, verbatim);
     }
     if (format !== "json" && format !== "jsonl") return renderLines(layout, wanted, rows);
-    const columns = wanted.filter((column) => column !== undefined);
+    const columns = layout.ownFields ? held : wanted.filter((column) => column !== undefined);
     const leads = [
       ...columns.map(({ name }, index) => `${index ? "," : ""}${JSON.stringify(name)}:`),
       format === "json" ? "}" : "}\n",

@@ -45,12 +45,13 @@ export async function syncDirectory(path: string): Promise<void> {
 }
 
 /** The file is either as it was or whole, whenever the power fails. */
-export async function writeDurably(path: string, content: string | Uint8Array): Promise<void> {
+export async function writeDurably(path: string, content: string | Uint8Array | Generator<Uint8Array>): Promise<void> {
   const aside = `${path}.${Deno.pid}.tmp`;
   await Deno.mkdir(dirname(path), { recursive: true });
   {
     using file = await Deno.create(aside);
-    await writeAll(file, typeof content === "string" ? new TextEncoder().encode(content) : content);
+    const whole = typeof content === "string" ? new TextEncoder().encode(content) : content;
+    for (const bytes of whole instanceof Uint8Array ? [whole] : whole) await writeAll(file, bytes);
     await file.sync();
   }
   await Deno.rename(aside, path);

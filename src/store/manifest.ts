@@ -3,9 +3,10 @@
 import { join } from "node:path";
 import type { DumpIdentity } from "../dump/dump-file.ts";
 import type { TimeSpan } from "../records/census.ts";
+import type { Interval } from "../records/intervals.ts";
 import type { Month } from "../records/months.ts";
 import { RECORD_TYPES, type RecordType } from "../records/schema.ts";
-import { ifExists } from "../runtime/files.ts";
+import { ifExists, writeDurably } from "../runtime/files.ts";
 
 export const FORMAT_VERSION = 1;
 // Parquet readers pass over names that start with an underscore.
@@ -44,6 +45,19 @@ export interface Manifest {
   /** Records by the month of their time. */
   months: Record<Month, number>;
   shards: Shard[];
+  /** Only for a subreddit or a user. */
+  coverage?: Coverage;
+}
+
+/** The times for which an entity's records have been fetched. */
+export interface Coverage {
+  covered: Interval[];
+  /** The part of that which was already a week old when fetched, and is not asked for again. */
+  settled: Interval[];
+  /** Seconds with more records than the API would page through. */
+  doubtful: number[];
+  /** For each torrent's info hash, the times taken from it. */
+  torrents: Record<string, Interval[]>;
 }
 
 export function shardName(index: number): string {
@@ -84,4 +98,8 @@ export async function readManifest(directory: string): Promise<Manifest | undefi
     throw new Error(`${path} is in format ${manifest.format}; upgrade arctic to read it`);
   }
   return manifest;
+}
+
+export function writeManifest(directory: string, manifest: Manifest): Promise<void> {
+  return writeDurably(join(directory, MANIFEST_FILE), JSON.stringify(manifest, null, 2) + "\n");
 }

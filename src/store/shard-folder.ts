@@ -6,9 +6,17 @@
 //     .arctic/NAME.lock
 
 import { basename, dirname, join } from "node:path";
-import { ifExists, listDirectory, removeTree, syncDirectory, writeDurably } from "../runtime/files.ts";
+import { ifExists, listDirectory, removeTree, syncDirectory } from "../runtime/files.ts";
 import { lock } from "./lock.ts";
-import { isShardName, type Manifest, MANIFEST_FILE, readManifest, SKIPPED_FILE, SUBREDDITS_FILE } from "./manifest.ts";
+import {
+  isShardName,
+  type Manifest,
+  MANIFEST_FILE,
+  readManifest,
+  SKIPPED_FILE,
+  SUBREDDITS_FILE,
+  writeManifest,
+} from "./manifest.ts";
 
 const HIDDEN = ".arctic";
 
@@ -99,7 +107,7 @@ export class ShardFolder {
     addEventListener("unload", discard);
     try {
       const manifest = await build();
-      await writeDurably(join(this.aside, MANIFEST_FILE), JSON.stringify(manifest, null, 2) + "\n");
+      await writeManifest(this.aside, manifest);
       await ifExists(Deno.rename(this.path, this.#old));
       await Deno.rename(this.aside, this.path);
       await syncDirectory(dirname(this.path));

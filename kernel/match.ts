@@ -1,0 +1,140 @@
+// Tests on the values of a column. Each `mark` sets the byte of `marks` for the rows that pass, and leaves the rest.
+
+import { CASE_BIT, LETTER_T } from "./ascii";
+import { firstBytes, GOLDEN, hash } from "./dictionary";
+import { allocate, i64At, setU32, u32At } from "./memory";
+import { sequenceLength } from "./utf8";
+
+const UNDERSCORE: u8 = 0x5f;
+const CASE_BITS: u64 = <u64> 0x20202020 << 32 | 0x20202020;
+
+function lowerCase(byte: u32): u32 {
+  return byte - 0x41 < 26 ? byte | CASE_BIT : byte;
+}
+
+/** The length of a leading `t1_` or `t3_`. */
+function kindPrefix(at: usize, length: u32): u32 {
+  return length > 3 && load<u8>(at) == LETTER_T && load<u8>(at, 2) == UNDERSCORE ? 3 : 0;
+}
+
+/** A set of lower-case names is: shift, the offsets and data of a text column, then slots that hold a row plus one. */
+export function makeNameSet(offsets: usize, data: usize, count: u32): usize {
+  const shift = min<u32>(clz(count | 1) - 1, 20);
+  const mask = <u32> -1 >> shift;
+  const set = allocate((mask + 4) << 2);
+  memory.fill(set, 0, (mask + 4) << 2);
+  setU32(set, 0, shift);
+  setU32(set, 1, offsets);
+  setU32(set, 2, data);
+  for (let row: u32 = 0; row < count; row++) {
+    let slot = hash(data + u32At(offsets, row), u32At(offsets, row + 1) - u32At(offsets, row), CASE_BITS) >> shift;
+    while (u32At(set, 3 + slot)) slot = (slot + 1) & mask;
+    setU32(set, 3 + slot, row + 1);
+  }
+  return set;
+}
+
+function hasName(set: usize, at: usize, length: u32): bool {
+  const shift = u32At(set, 0);
+  for (let slot = hash(at, length, CASE_BITS) >> shift; u32At(set, 3 + slot); slot = (slot + 1) & (<u32> -1 >> shift)) {
+    const end = u32At(u32At(set, 1), u32At(set, 3 + slot));
+    if (end - u32At(u32At(set, 1), u32At(set, 3 + slot) - 1) != length) continue;
+    const name = u32At(set, 2) + end - length;
+    let same: u32 = 0;
+    while (same < length && lowerCase(load<u8>(at + same)) == load<u8>(name + same)) same++;
+    if (same == length) return true;
+  }
+  return false;
+}
+
+export function markNames(
+  set: usize,
+  areIds: bool,
+  valid: usize,
+  offsets: usize,
+  data: usize,
+  rows: u32,
+  marks: usize,
+): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    const start = data + u32At(offsets, row);
+    const length = u32At(offsets, row + 1) - u32At(offsets, row);
+    const prefix = areIds ? kindPrefix(start, length) : 0;
+    if (load<u8>(valid + row) && hasName(set, start + prefix, length - prefix)) store<u8>(marks + row, 1);
+  }
+}
+
+/** From `least` to `most`, both included. */
+export function markBetween(least: i64, most: i64, valid: usize, slots: usize, rows: u32, marks: usize): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    const passes = u8(i64At(slots, row) >= least) & u8(i64At(slots, row) <= most) & load<u8>(valid + row);
+    store<u8>(marks + row, load<u8>(marks + row) | passes);
+  }
+}
+
+function scramble(value: u64): u64 {
+  value = (value ^ value >> 32) * GOLDEN;
+  value = (value ^ value >> 29) * GOLDEN;
+  return value ^ value >> 32;
+}
+
+/** Published samples depend on this hash, so it must never change. */
+export function markSampled(
+  seed: i64,
+  rate: f64,
+  valid: usize,
+  offsets: usize,
+  data: usize,
+  rows: u32,
+  marks: usize,
+): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    const end = data + u32At(offsets, row + 1);
+    let at = data + u32At(offsets, row);
+    at += kindPrefix(at, <u32> (end - at));
+    let state = scramble(seed + GOLDEN);
+    for (; at < end; at += 8) {
+      state = scramble(state ^ (end - at < 8 ? firstBytes(load<u64>(at), <u32> (end - at)) : load<u64>(at)));
+    }
+    if (load<u8>(valid + row) && <f64> (state >> 11) < rate * 9007199254740992.0) store<u8>(marks + row, 1);
+  }
+}
+
+// Keywords are an automaton over classes of code points. `classes` has 16 bits for each code point, and a state is
+// the address of its row of next states, 32 bits for each class. State 0 means that a keyword has been found.
+
+function step(state: usize, classes: usize, code: u32): usize {
+  return u32At(state, load<u16>(classes + (code << 1)));
+}
+
+function holdsKeyword(root: usize, classes: usize, at: usize, end: usize): bool {
+  let state = root;
+  while (at < end && state) {
+    let code = <u32> load<u8>(at++);
+    if (code >= 0x80) {
+      const length = sequenceLength(at - 1);
+      code = length < 0 ? 0 : code & 0x7f >> length;
+      for (let more = length - 1; more > 0; more--) code = code << 6 | load<u8>(at++) & 0x3f;
+    }
+    state = step(state, classes, code);
+  }
+  return !state;
+}
+
+export function markKeywords(root: usize, classes: usize, offsets: usize, data: usize, rows: u32, marks: usize): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    if (holdsKeyword(root, classes, data + u32At(offsets, row), data + u32At(offsets, row + 1))) {
+      store<u8>(marks + row, 1);
+    }
+  }
+}
+
+/** Lists the rows whose mark is `wanted`, as numbered in `chosen` (by themselves, when that is 0). Returns how many. */
+export function listMarked(marks: usize, rows: u32, wanted: u8, chosen: usize, out: usize): u32 {
+  let count: u32 = 0;
+  for (let row: u32 = 0; row < rows; row++) {
+    setU32(out, count, chosen ? u32At(chosen, row) : row);
+    count += u32(load<u8>(marks + row) == wanted);
+  }
+  return count;
+}

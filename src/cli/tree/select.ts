@@ -1,0 +1,51 @@
+import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
+import type { SelectionFlags } from "../selection.ts";
+import { amount, count } from "../values.ts";
+import { type AddCommands, examples, typeOption } from "./shared.ts";
+
+const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
+function share(text: string): number {
+  const rate = amount(text);
+  if (rate <= 0 || rate > 1) throw new InvalidArgumentError("Give a share above 0 and up to 1, such as 0.01.");
+  return rate;
+}
+
+/** The flags that mean the same in `query` and `extract`. */
+function selecting(command: Command): Command<[], SelectionFlags> {
+  return command.optionsGroup("Selection (a list is a,b or @file, and may be repeated):")
+    .option("--subreddit <list>", "in any of these subreddits", repeated)
+    .option("--author <list>", "by any of these users", repeated)
+    .option("--exclude-author <list>", "not by these users", repeated)
+    .option("--id <list>", "with any of these ids", repeated)
+    .option("--link-id <list>", "these submissions and their comments", repeated)
+    .option("--contains <term>", "with any of these terms, in any case, in body, title or selftext; or @file", repeated)
+    .option("--regex <pattern>", "with a match of any of these there; (?i) in front ignores case", repeated)
+    .option("--min-score <score>", "with at least this score", count(-Number.MAX_SAFE_INTEGER))
+    .option("--after <date>", "from this time on")
+    .option("--before <date>", "up to, but not including, this time")
+    .addOption(typeOption("comments, submissions or both (default)"))
+    .option("--drop-deleted", "not those whose author or text is deleted or removed")
+    .option("--sample <share>", "this share of the records, chosen by id", share)
+    .option("--seed <number>", "which sample (default: 0)", count(0))
+    .option("--threads", "widen the matches to their whole discussions")
+    .option("--pseudonymize <keyfile>", "replace user names by pseudonyms made with this secret")
+    .optionsGroup("Options:") as unknown as Command<[], SelectionFlags>;
+}
+
+export const addSelectCommands: AddCommands = (arctic, run) => {
+  selecting(arctic.command("query"))
+    .summary("print records from the store or a dataset")
+    .description("Print the records that the store, or a folder of Parquet, holds and the selection matches.")
+    .argument("[scope]", "r/NAME (or a bare name), u/NAME, months or a folder; without it, all that is held")
+    .option("--user", "the bare name is a user's")
+    .addHelpText(
+      "after",
+      examples(
+        "arctic query r/AskHistorians --contains plague -n 20",
+        "arctic query 2024-01..2024-03 --author @authors.txt -o csv --bom --fields author,created_at,body > out.csv",
+        "arctic query study/ --link-id t3_18xyz12 --threads",
+      ),
+    )
+    .action((scope, { user = false, ...flags }) => run({ name: "query", args: { scope, user, flags } }));
+};

@@ -1,0 +1,38 @@
+import { UsageError } from "../runtime/errors.ts";
+import type { Interval } from "./intervals.ts";
+
+const MAX_SECONDS = 253_402_300_800;
+
+function isoSeconds(text: string): number {
+  const hasZone = /[T ].*(Z|[+-]\d\d(:?\d\d)?)$/i.test(text);
+  // Records have whole seconds, so rounding up keeps the same ones on each side.
+  const instant = Temporal.Instant.from(hasZone ? text : `${Temporal.PlainDateTime.from(text)}Z`);
+  return Math.ceil(instant.epochMilliseconds / 1000);
+}
+
+/** Epoch seconds, in UTC unless the text has an offset. */
+export function parseDate(text: string, flag: string): number {
+  const given = text.trim();
+  const [, year, month = "1", day = "1", time = ""] = /^(\d{4})(?:-(\d\d?)(?:-(\d\d?)([T ].+)?)?)?$/i.exec(given) ?? [];
+  try {
+    if (year) return isoSeconds(`${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}${time}`);
+    // Eight digits are more likely 20240131 than a second in 1970.
+    if (/^\d{8}(T.+)?$/i.test(given)) return isoSeconds(given);
+  } catch {
+    // Refused below.
+  }
+  if (/^(0|\d{9,}(\.\d+)?)$/.test(given) && Number(given) < MAX_SECONDS) return Math.ceil(Number(given));
+  const hint = /^\d{13}$/.test(given)
+    ? "epoch time is in seconds, not milliseconds"
+    : "write 2024, 2024-01, 2024-01-31, 2024-01-31T12:00:00Z or epoch seconds";
+  throw new UsageError(`${flag}: "${text}" is not a date; ${hint}`);
+}
+
+/** Undefined when neither end is given. */
+export function parsePeriod(after?: string, before?: string): Interval | undefined {
+  if (after === undefined && before === undefined) return undefined;
+  const start = after === undefined ? -Number.MAX_SAFE_INTEGER : parseDate(after, "--after");
+  const end = before === undefined ? Number.MAX_SAFE_INTEGER : parseDate(before, "--before");
+  if (start >= end) throw new UsageError(`--after ${after} is not earlier than --before ${before}, which is exclusive`);
+  return [start, end];
+}

@@ -49,11 +49,10 @@ export class TorrentClient implements AsyncDisposable {
   constructor(readonly options: ClientOptions) {}
 
   async #start(): Promise<WebTorrent> {
-    // @ts-types="./webtorrent.d.ts"
-    const { default: WebTorrent } = await import("webtorrent");
+    const Client = (await import("webtorrent")).default as unknown as typeof WebTorrent;
     const { dhtRouters, userAgent } = this.options;
     const dht = dhtRouters?.length === 0 ? false : { bootstrap: dhtRouters };
-    const client: WebTorrent = new WebTorrent({
+    const client = new Client({
       dht,
       userAgent,
       lsd: false,

@@ -2,10 +2,14 @@
 
 import { createHash } from "node:crypto";
 import type { Contacts } from "../catalog-files.ts";
+import type parseTorrent from "./parse-torrent.d.ts";
 import type { ParsedFile, ParsedMagnet, ParsedTorrent } from "./parse-torrent.d.ts";
 
 export type Metadata = ParsedTorrent;
 export type TorrentFile = ParsedFile;
+
+/** Decodes one value, and leaves its length in `position`. */
+type Decode = { (bytes: Uint8Array): unknown; position: number };
 
 /** A piece is held in memory until it is verified. */
 const MAX_PIECE_BYTES = 256 * 1024 ** 2;
@@ -15,15 +19,13 @@ export function sha1(bytes: Uint8Array): string {
   return createHash("sha1").update(bytes).digest("hex");
 }
 
-async function parser(): Promise<typeof import("./parse-torrent.d.ts").default> {
-  // @ts-types="./parse-torrent.d.ts"
-  return (await import("parse-torrent")).default;
+async function parser(): Promise<typeof parseTorrent> {
+  return (await import("parse-torrent")).default as unknown as typeof parseTorrent;
 }
 
 /** parse-torrent hashes `info` as it would encode it, which is wrong for a file whose keys are out of order. */
 async function rawInfoHash(bytes: Uint8Array): Promise<string> {
-  // @ts-types="./bencode.d.ts"
-  const { decode } = (await import("bencode")).default;
+  const decode = (await import("bencode")).default.decode as unknown as Decode;
   let position = 1;
   const next = (): Uint8Array => {
     decode(bytes.subarray(position));

@@ -53,7 +53,6 @@ export interface ClientOptions {
   natUpnp: boolean;
   natPmp: boolean;
   userAgent: string;
-  secure?: 0 | 1 | 2;
 }
 
 export default class WebTorrent {

@@ -12,6 +12,7 @@ import type { StartMeter } from "../runtime/progress.ts";
 import { claimRoom, TooLittleDisk } from "../store/disk.ts";
 import { type Catalog, type DumpSource, subjectOf } from "./catalog.ts";
 import { type ClientOptions, TorrentClient } from "./torrent/client.ts";
+import { whileFlushing } from "./torrent/flush.ts";
 import { allFailed, type LibraryOptions, TorrentLibrary } from "./torrent/library.ts";
 import { DifferentFile, LocalCopy } from "./torrent/local-copy.ts";
 import { baseName, findFile, type Metadata, type TorrentFile } from "./torrent/metadata.ts";
@@ -179,7 +180,7 @@ export class Downloads implements AsyncDisposable {
       const copy = new LocalCopy(metadata, file, handle, "fill");
       await this.#check(raw, copy);
       using _room = claimRoom(dirname(raw.path), () => file.length - copy.doneBytes, this.options.minFreeBytes);
-      await this.#complete(raw.name, source, copy);
+      await whileFlushing(part, () => this.#complete(raw.name, source, copy));
       await handle.truncate(file.length);
       await handle.sync();
     } finally {

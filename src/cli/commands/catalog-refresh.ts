@@ -5,7 +5,7 @@ import { withBuiltIn } from "../../sources/catalog.ts";
 import { fetchBytes } from "../../sources/torrent/http.ts";
 import type { Context } from "../context.ts";
 
-/** Undefined where the page says nothing that matters: a torrent unknown here, and withdrawn, is only remembered. */
+/** The withdrawal of a torrent that was not in use is no change. */
 function changeOf(now: Listing, before?: Listing): "new" | "withdrawn" | undefined {
   const wasLive = before !== undefined && !before.withdrawn;
   return now.withdrawn ? wasLive ? "withdrawn" : undefined : wasLive ? undefined : "new";

@@ -62,6 +62,8 @@ export class Swarm implements Disposable {
           }
         }
         done(null);
+        // The collector would let several pieces of up to 64 MiB pile up.
+        if (piece.length === piece.buffer.byteLength) (piece.buffer as ArrayBuffer).transfer(0);
       },
       get: (index, { offset, length }, done) => {
         const block = this.#copies.keys().map((copy) => copy.block(index, offset, length)).find(Boolean);

@@ -166,7 +166,8 @@ shutil.copytree(snapshot_download(sys.argv[1], repo_type="dataset"), sys.argv[2]
     env: {
       HOME: box.dir,
       HF_HOME: box.path("python-hf-home"),
-      HF_ENDPOINT: hub.url,
+      // Python tells the Hub from its storage by host name alone, not by port.
+      HF_ENDPOINT: hub.url.replace("127.0.0.1", "localhost"),
       HF_TOKEN: hub.readToken,
       HF_HUB_DISABLE_XET: "1",
       HF_HUB_DISABLE_TELEMETRY: "1",

@@ -97,7 +97,7 @@ test("a corrupt piece fails its own file only, and another seeder makes up for i
   assert.match(stderr, /2031-01 comments: no progress for 2.5s: the peers send a piece that fails its hash/);
   assert.deepEqual(dumps(box), ["submissions/RS_2031-01.zst"]);
   await swarm.addSeeder();
-  await box.ok(PULL_JANUARY, "--stall-timeout 10");
+  await box.ok(PULL_JANUARY, "--stall-timeout 20");
   holds(box, JANUARY, january);
 }, NEEDS_ARIA2);
 

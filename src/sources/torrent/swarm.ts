@@ -49,6 +49,10 @@ export class Swarm implements Disposable {
     return false;
   }
 
+  #hasCorruptPiece({ missing }: LocalCopy): boolean {
+    return missing.values().some((index) => this.#corrupt.has(index));
+  }
+
   #store(chunkLength: number): ChunkStore {
     return {
       chunkLength,
@@ -102,12 +106,14 @@ export class Swarm implements Disposable {
       await this.watch.until(outcome.promise, {
         stallMs,
         progress: () => {
+          // webtorrent leaves a piece to the fastest peer, even a barred one, and looks again only on an event.
+          if (this.#hasCorruptPiece(copy)) this.#select();
           const { numPeers } = this.#torrent;
           meter.detail = `${numPeers} ${numPeers === 1 ? "peer" : "peers"}`;
           return meter.done = this.#received(copy);
         },
         obstacle: () =>
-          copy.missing.values().some((index) => this.#corrupt.has(index))
+          this.#hasCorruptPiece(copy)
             ? "the peers send a piece that fails its hash"
             : `no peer sends the ${copy.missing.size} missing pieces`,
       });

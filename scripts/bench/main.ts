@@ -1,9 +1,10 @@
 // usage: deno task bench [SUITE [FILE...]]. It prints the tables of docs/performance.md.
 
 import { convert, scale, startup } from "./convert.ts";
+import { publish } from "./publish.ts";
 import { pull } from "./pull.ts";
 
-const SUITES: Record<string, (files: string[]) => Promise<void>> = { convert, startup, scale, pull };
+const SUITES: Record<string, (files: string[]) => Promise<void>> = { convert, startup, scale, pull, publish };
 
 const [name, ...files] = Deno.args;
 if (name && !SUITES[name]) throw new Error(`unknown suite "${name}"; the suites are ${Object.keys(SUITES).join(", ")}`);

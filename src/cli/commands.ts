@@ -9,6 +9,7 @@ const COMMANDS = {
   fetch: () => import("./commands/fetch.ts"),
   info: () => import("./commands/info.ts"),
   process: () => import("./commands/process.ts"),
+  publish: () => import("./commands/publish.ts"),
   query: () => import("./commands/query.ts"),
   stats: () => import("./commands/stats.ts"),
   version: () => import("./commands/version.ts"),

@@ -50,6 +50,9 @@ export interface Settings {
 
 export interface Services {
   apiUrl: string;
+  hubUrl: string;
+  /** The Hub's token, or else the file that may hold it. */
+  hubToken: { value?: string; path: string };
   catalogUrl: string;
   /** Where `<info hash>.torrent` files are. */
   torrentUrl: string;
@@ -82,6 +85,12 @@ function home(): string {
 /** `--data-dir=~/x` and a quoted variable reach us with the tilde in them. */
 export function expandHome(path: string): string {
   return resolve(path.replace(/^~(?=$|[/\\])/, home));
+}
+
+function hubTokenPath(): string {
+  // A service may have no home, and needs none unless it publishes.
+  const cache = variable("XDG_CACHE_HOME") ?? join(variable("HOME") ?? variable("USERPROFILE") ?? "/", ".cache");
+  return expandHome(variable("HF_TOKEN_PATH") ?? join(variable("HF_HOME") ?? join(cache, "huggingface"), "token"));
 }
 
 export function resolveSettings(flags: GlobalFlags): Settings {
@@ -119,6 +128,8 @@ export function resolveSettings(flags: GlobalFlags): Settings {
     timeoutMs: flags.timeout ?? 60_000,
     userAgent: flags.userAgent ?? `arctic/${VERSION} (command line for the public Reddit archive)`,
     services: {
+      hubUrl: parsedVariable("HF_ENDPOINT", webAddress) ?? "https://huggingface.co",
+      hubToken: { value: variable("HF_TOKEN"), path: hubTokenPath() },
       apiUrl: parsedVariable("ARCTIC_API_URL", webAddress) ?? "https://arctic-shift.photon-reddit.com",
       catalogUrl: parsedVariable("ARCTIC_CATALOG_URL", webAddress) ??
         "https://raw.githubusercontent.com/ArthurHeitmann/arctic_shift/master/download_links.md",

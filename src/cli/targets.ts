@@ -7,12 +7,21 @@ export class Targets {
   #done = 0;
   readonly #failures: number[] = [];
 
+  #isHalted = false;
+
+  /** Waits for the work, but throws as soon as `halted` does. Targets that it cuts short say nothing more. */
+  async unless(halted: Promise<never> | undefined, work: Promise<unknown>): Promise<void> {
+    await Promise.race([work, halted?.finally(() => this.#isHalted = true) ?? work]);
+  }
+
   /** A target with no data is skipped, not failed. */
   async attempt(label: string, work: () => Promise<unknown>): Promise<void> {
     try {
+      if (this.#isHalted) return;
       await work();
       this.#done++;
     } catch (error) {
+      if (this.#isHalted) return;
       if (error instanceof UsageError) throw error;
       if (error instanceof NoDataError) return log.warn`${label}: ${error.message}`;
       this.#failures.push(exitCodeOf(error));

@@ -7,6 +7,7 @@ import type { Invocation } from "./commands.ts";
 import type { GlobalFlags } from "./settings.ts";
 import { addDownloadCommands } from "./tree/download.ts";
 import { addFetchCommands } from "./tree/fetch.ts";
+import { addPublishCommands } from "./tree/publish.ts";
 import { addSelectCommands } from "./tree/select.ts";
 import { examples } from "./tree/shared.ts";
 import { addStoreCommands } from "./tree/store.ts";
@@ -45,7 +46,7 @@ export function buildTree(invoke: (invocation: Invocation, flags: GlobalFlags) =
     .addHelpText("after", examples("arctic process RC_2024-01.zst", "arctic stats --by subreddit -n 20"));
   const run = (invocation: Invocation): void => invoke(invocation, arctic.opts());
 
-  for (const add of [addStoreCommands, addDownloadCommands, addFetchCommands, addSelectCommands]) {
+  for (const add of [addStoreCommands, addDownloadCommands, addFetchCommands, addSelectCommands, addPublishCommands]) {
     add(arctic as unknown as Command, run);
   }
   return arctic;

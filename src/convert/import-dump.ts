@@ -5,11 +5,11 @@ import { isDeepStrictEqual } from "node:util";
 import type { DumpFile } from "../dump/dump-file.ts";
 import { log } from "../runtime/log.ts";
 import type { StartMeter } from "../runtime/progress.ts";
-import { DamagedManifest, type Manifest, SKIPPED_FILE, type WriteSettings } from "../store/manifest.ts";
+import { DamagedManifest, type Manifest, SKIPPED_FILE, writeManifest, type WriteSettings } from "../store/manifest.ts";
 import type { ShardFolder } from "../store/shard-folder.ts";
 import type { Pool } from "./pool.ts";
 import { readDump } from "./read-dump.ts";
-import { wholeRecords, writeFolder } from "./write-folder.ts";
+import { type ShardWatcher, wholeRecords, writeFolder } from "./write-folder.ts";
 
 export interface Conversions {
   pool: Pool;
@@ -21,6 +21,7 @@ export interface DumpImport extends Pick<Manifest, "madeBy" | "verified"> {
   dump: DumpFile;
   folder: ShardFolder;
   force?: boolean;
+  watcher?: ShardWatcher;
 }
 
 /** The manifest, unless the folder needs writing anew. */
@@ -48,9 +49,14 @@ export async function importDump({ pool, settings, startMeter }: Conversions, jo
   const verified = job.verified || isSameSource && earlier.verified;
   if (isSameSource && !force && isDeepStrictEqual(settings, earlier.settings) && await folder.isComplete(earlier)) {
     log.info`${source.name}: already converted`;
-    return earlier;
+    // Once the user has asked for these shards, they are no longer publishing's to clear.
+    const adopted = { ...earlier, verified, madeBy: earlier.madeBy === "publish" ? madeBy : earlier.madeBy };
+    if (!isDeepStrictEqual(adopted, earlier)) await writeManifest(folder.path, adopted);
+    return adopted;
   }
 
+  // Publishing writes only over its own shards, and has its own test for a fragment.
+  const isGuarded = earlier && !force && !verified && !isSameSource && madeBy !== "publish";
   using meter = startMeter(source.name, "bytes", source.bytes);
   const manifest = await writeFolder(
     pool,
@@ -64,13 +70,14 @@ export async function importDump({ pool, settings, startMeter }: Conversions, jo
         records += selected.rows;
         yield selected;
       }
-      if (earlier && records < earlier.records && !force && !verified && !isSameSource) {
+      if (isGuarded && records < earlier.records) {
         throw new Error(
           `holds ${records} records, and ${folder.path} already has ${earlier.records} from ${earlier.source.name}; ` +
             "pass --force to replace them",
         );
       }
     },
+    job.watcher,
   );
   if (earlier && !isSameSource) {
     log.warn`${source.name}: replaced the ${earlier.records} records from ${earlier.source.name}`;

@@ -16,6 +16,13 @@ export type Description = Omit<Manifest, "format" | "arctic" | "records" | "skip
 /** Gives the rows to write. It reports the lines that it passes over through `onSkipped`. */
 export type RowSource = (onSkipped: (lines: SkippedLine[]) => Promise<void>) => AsyncIterable<{ batch?: Batch }>;
 
+/** Takes each shard as it is written. The conversion waits for it. */
+export interface ShardWatcher {
+  add(shard: Shard, directory: string): Promise<void>;
+  /** The shards are about to move from that directory. */
+  drain(): Promise<void>;
+}
+
 export function wholeRecords(type: RecordType, extras: string[]): Wanted {
   return { fields: schemaOf(type, extras).map((field) => field.name) };
 }
@@ -30,6 +37,7 @@ export function writeFolder(
   folder: ShardFolder,
   description: Description,
   source: RowSource,
+  watcher?: ShardWatcher,
 ): Promise<Manifest> {
   const { type, settings: { shardRows, extras } } = description;
   return folder.replace(async () => {
@@ -45,7 +53,11 @@ export function writeFolder(
     const census = new Census();
     const shards: Shard[] = [];
     const writing = { directory: folder.aside, fields: schemaOf(type, extras), shardRows, census };
-    for await (const shard of writeShards(pool, batchesOf(results), writing)) shards.push(shard);
+    for await (const shard of writeShards(pool, batchesOf(results), writing)) {
+      shards.push(shard);
+      await watcher?.add(shard, folder.aside);
+    }
+    await watcher?.drain();
     await skippedFile?.sync();
     await writeDurably(join(folder.aside, SUBREDDITS_FILE), JSON.stringify(census.subreddits()));
     const records = shards.reduce((sum, shard) => sum + shard.rows, 0);

@@ -28,6 +28,8 @@ export interface WriteSettings {
   engine: Engine;
   shardRows: number;
   extras: string[];
+  /** The digest of the removal list that was applied, if there was one. */
+  removals?: string;
 }
 
 export interface Manifest {

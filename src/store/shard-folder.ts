@@ -7,6 +7,7 @@
 
 import { basename, dirname, join } from "node:path";
 import { ifExists, listDirectory, removeTree, syncDirectory } from "../runtime/files.ts";
+import { log } from "../runtime/log.ts";
 import { lock } from "./lock.ts";
 import {
   isShardName,
@@ -117,6 +118,21 @@ export class ShardFolder {
       removeEventListener("unload", discard);
       discard();
     }
+  }
+
+  /** Gives the manifest back changed, or undefined to remove the folder. Nothing happens where there is none. */
+  async amend(change: (manifest: Manifest) => Manifest | undefined): Promise<void> {
+    if (!await this.locate()) return;
+    using _writer = await this.lock();
+    const manifest = await readManifest(this.path);
+    const changed = manifest && change(manifest);
+    if (changed === manifest) return;
+    if (changed) return await writeManifest(this.path, changed);
+    // Out of sight first, so that a crash leaves no manifest without its shards.
+    const theirs = (await listDirectory(this.path)).filter(({ name }) => !isOurs(name));
+    if (theirs.length) return log.warn`${this.path} stays, since it holds ${theirs[0].name}`;
+    await Deno.rename(this.path, this.aside);
+    await removeTree(this.aside);
   }
 
   /** Files that a user put among the shards move to the new folder. */

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import pMap from "p-map";
@@ -8,10 +7,9 @@ import { describeDump } from "../../dump/dump-file.ts";
 import { type Month, type MonthChoice, resolveMonths } from "../../records/months.ts";
 import type { RecordType } from "../../records/schema.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
-import { writeDurably } from "../../runtime/files.ts";
 import { StoreIndex } from "../../store/index-db.ts";
 import { unitFolder } from "../../store/layout.ts";
-import { DamagedManifest, type Manifest, MANIFEST_FILE, type WriteSettings } from "../../store/manifest.ts";
+import { DamagedManifest, type Manifest, type WriteSettings } from "../../store/manifest.ts";
 import type { ShardFolder } from "../../store/shard-folder.ts";
 import type { Context } from "../context.ts";
 import { startConversions } from "../conversions.ts";
@@ -41,15 +39,6 @@ async function finishedImport(folder: ShardFolder, settings: WriteSettings): Pro
   const manifest = held?.manifest;
   const isFinished = manifest?.verified && isDeepStrictEqual(manifest.settings, settings);
   return isFinished && await folder.isComplete(manifest) ? manifest : undefined;
-}
-
-/** Shards that another command made from this very dump are now verified, and no longer that command's to delete. */
-async function adopt(folder: ShardFolder, manifest: Manifest): Promise<void> {
-  if (manifest.verified && manifest.madeBy === "pull") return;
-  using _writer = await folder.lock();
-  if (!isDeepStrictEqual((await folder.read())?.manifest, manifest)) return;
-  const adopted: Manifest = { ...manifest, madeBy: "pull", verified: true };
-  await writeDurably(join(folder.path, MANIFEST_FILE), JSON.stringify(adopted, null, 2) + "\n");
 }
 
 export async function run(context: Context, args: PullArguments): Promise<number> {
@@ -91,7 +80,8 @@ export async function run(context: Context, args: PullArguments): Promise<number
     const folder = folderOf(month, type);
     const earlier = await finished(month, type);
     if (earlier) {
-      await adopt(folder, earlier);
+      // Shards that publishing made are no longer its to clear.
+      await folder.amend((manifest) => manifest.madeBy === "publish" ? { ...manifest, madeBy: "pull" } : manifest);
       await downloads.keep(type, month);
       return report.print([{ month, type, state: "imported", bytes: earlier.source.bytes, ...counts(earlier) }]);
     }
@@ -101,7 +91,6 @@ export async function run(context: Context, args: PullArguments): Promise<number
     const manifest = await converting(async () =>
       importDump(conversions, { dump: await describeDump(path, type), folder, force, madeBy: "pull", verified: true })
     );
-    await adopt(folder, manifest);
     return report.print([{ ...row, ...counts(manifest) }]);
   };
 

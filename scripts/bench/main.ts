@@ -3,8 +3,17 @@
 import { convert, scale, startup } from "./convert.ts";
 import { publish } from "./publish.ts";
 import { pull } from "./pull.ts";
+import { extract, query } from "./query.ts";
 
-const SUITES: Record<string, (files: string[]) => Promise<void>> = { convert, startup, scale, pull, publish };
+const SUITES: Record<string, (files: string[]) => Promise<void>> = {
+  convert,
+  startup,
+  scale,
+  pull,
+  publish,
+  query,
+  extract,
+};
 
 const [name, ...files] = Deno.args;
 if (name && !SUITES[name]) throw new Error(`unknown suite "${name}"; the suites are ${Object.keys(SUITES).join(", ")}`);

@@ -6,6 +6,8 @@ import { DOWNLOAD_COMMANDS } from "./download-commands.ts";
 const COMMANDS = {
   ...DOWNLOAD_COMMANDS,
   entityInfo: () => import("./commands/entity-info.ts"),
+  extract: () => import("./commands/extract.ts"),
+  forget: () => import("./commands/forget.ts"),
   fetch: () => import("./commands/fetch.ts"),
   info: () => import("./commands/info.ts"),
   process: () => import("./commands/process.ts"),

@@ -41,6 +41,12 @@ export class Context {
     });
   }
 
+  /** Whether the output is for a person, who has not asked for any particular form. */
+  get isGlance(): boolean {
+    const { formatChosen, output: { fields, template } } = this.settings;
+    return this.stdout.width !== undefined && !formatChosen && fields.length === 0 && template === undefined;
+  }
+
   /** Open it before the work, so that a wrong `--fields` fails first. */
   report<Name extends string>(types: Record<Name, ColumnType>): Report<Name> {
     return new Report(types, this.settings.output, this.stdout);

@@ -6,8 +6,12 @@ import { readRemovalList } from "../store/removal-list.ts";
 import type { Context } from "./context.ts";
 
 /** The threads and settings that a command converts with. */
-export function startConversions({ settings, screen }: Context, extras: string[] = []): Conversions & Disposable {
-  const { engine, shardRows, workers } = settings;
+export function startConversions(
+  { settings, screen }: Context,
+  extras: string[] = [],
+  engine = settings.engine,
+): Conversions & Disposable {
+  const { shardRows, workers } = settings;
   if (engine === "duckdb") throw new UsageError("--engine duckdb is not in this build");
   const list = readRemovalList(settings.directories);
   const pool = new Pool(measureBudget(workers), { removals: list?.removals });

@@ -26,6 +26,7 @@ export interface Destination extends Omit<TableStyle, "header"> {
 export class Printer {
   rows = 0;
   #isOpen = true;
+  #hasBegun = false;
   #table?: Promise<TableWriter>;
   #writing: Promise<void> = Promise.resolve();
 
@@ -47,15 +48,20 @@ export class Printer {
     });
   }
 
+  /** Writes the header now. A file needs one even if no row follows. */
+  begin(): Promise<void> {
+    if (this.#hasBegun) return this.#writing;
+    this.#hasBegun = true;
+    const { bom, header } = this.options;
+    if (bom && /^[ct]sv$/.test(this.layout.format)) this.#write(encode("\ufeff"));
+    return header ? this.#write(renderHeader(this.layout)) : this.#writing;
+  }
+
   /** Rows that `render` has already made into bytes. */
   printRendered(bytes: Uint8Array, rows: number): Promise<void> {
     if (rows === 0) return this.#writing;
-    if (this.rows === 0) {
-      const { bom, header } = this.options;
-      if (bom && /^[ct]sv$/.test(this.layout.format)) this.#write(encode("\ufeff"));
-      if (header) this.#write(renderHeader(this.layout));
-      if (this.layout.format === "json") bytes.set(encode("["));
-    }
+    this.begin();
+    if (this.rows === 0 && this.layout.format === "json") bytes.set(encode("["));
     this.rows += rows;
     return this.#write(bytes);
   }

@@ -7,6 +7,7 @@ import { LineAudit, type SkippedLine } from "../dump/line-audit.ts";
 import { release } from "../runtime/kernel.ts";
 import type { Meter } from "../runtime/progress.ts";
 import type { Selected, Wanted } from "../select/selector.ts";
+import { scrubber } from "../select/skipped-lines.ts";
 import { CONVERSION_BYTES, MIB } from "./budget.ts";
 import type { Pool } from "./pool.ts";
 
@@ -37,6 +38,7 @@ export async function* readDump(pool: Pool, { dump, wanted, meter, onSkipped }: 
   const audit = new LineAudit(type, compression === "none");
   const spares: ArrayBuffer[] = [];
   let asked = 0;
+  let scrub: ReturnType<typeof scrubber> | undefined;
   let closing: Promise<void> | undefined;
   // Nobody waits for this: the last rows are written while the window is freed.
   const close = (): Promise<void> => closing ??= pool.returnDecoder(decoder).then(() => room[Symbol.dispose]());
@@ -51,7 +53,7 @@ export async function* readDump(pool: Pool, { dump, wanted, meter, onSkipped }: 
 
     for await (const scan of scans) {
       const skipped = audit.review(scan);
-      if (skipped.length) await onSkipped(skipped);
+      if (skipped.length) await onSkipped(skipped.map(scrub ??= scrubber(pool.selection)));
       if (scan.lines.buffer.byteLength === BLOCK_BYTES) spares.push(scan.lines.buffer);
       else release(scan.lines.buffer);
       if (meter) meter.done = scan.position;

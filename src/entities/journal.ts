@@ -11,7 +11,7 @@ import type { ApiRecord } from "../sources/arctic-shift.ts";
 import type { Coverage } from "../store/manifest.ts";
 import { joinCoverage, NO_COVERAGE } from "./coverage.ts";
 
-const WRITE_BYTES = 1024 * 1024;
+const LINES_AT_ONCE = 1000;
 
 interface Progress {
   bytes: number;
@@ -62,20 +62,17 @@ export class Journal {
       start += length;
     }
     using file = await Deno.open(`${this.path}.jsonl`);
-    await writeDurably(
-      path,
-      (function* (): Generator<Uint8Array> {
-        let lines: Uint8Array[] = [];
-        let bytes = 0;
-        for (const { start, length } of [...places.values()].sort((a, b) => a.time - b.time)) {
-          lines.push(readRange(file, start, length));
-          if ((bytes += length) < WRITE_BYTES) continue;
-          yield Buffer.concat(lines);
-          [lines, bytes] = [[], 0];
-        }
-        yield Buffer.concat(lines);
-      })(),
-    );
+    await writeDurably(path, async (sorted) => {
+      const inOrder = [...places.values()].sort((a, b) => a.time - b.time);
+      for (let at = 0; at < inOrder.length; at += LINES_AT_ONCE) {
+        await writeAll(
+          sorted,
+          Buffer.concat(
+            inOrder.slice(at, at + LINES_AT_ONCE).map(({ start, length }) => readRange(file, start, length)),
+          ),
+        );
+      }
+    });
     return new Set(places.keys());
   }
 

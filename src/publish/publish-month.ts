@@ -1,19 +1,18 @@
 // One month and type, from wherever it is to the dataset.
 
-import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Conversions, importDump } from "../convert/import-dump.ts";
 import { readDump } from "../convert/read-dump.ts";
 import type { ShardWatcher } from "../convert/write-folder.ts";
 import { describeDump, type DumpFile } from "../dump/dump-file.ts";
+import { ifExists } from "../runtime/files.ts";
 import { knownRecords } from "../sources/catalog-counts.ts";
 import type { Downloads } from "../sources/downloads.ts";
-import { RawFile } from "../sources/torrent/raw-file.ts";
 import { assertRoom, freeBytes } from "../store/disk.ts";
-import { type Directories, unitFolder } from "../store/layout.ts";
+import { type Directories, scratchFolder, unitFolder } from "../store/layout.ts";
 import { lock } from "../store/lock.ts";
 import { type Manifest, totalBytes } from "../store/manifest.ts";
-import { ShardFolder } from "../store/shard-folder.ts";
+import type { ShardFolder } from "../store/shard-folder.ts";
 import type { Dataset } from "./dataset.ts";
 import { type Ledger, type LedgerRow, type MonthKey, splitKey } from "./ledger.ts";
 import { FinishedElsewhere, MAX_FOLDER_FILES, MonthUpload } from "./month-upload.ts";
@@ -65,7 +64,7 @@ export class MonthPublisher {
   constructor(readonly publishing: Publishing, readonly key: MonthKey) {
     const [name, type] = splitKey(key);
     this.#stored = unitFolder(publishing.directories, { kind: "month", name, type });
-    this.#scratch = new ShardFolder(join(publishing.directories.work, "publishing", type, name));
+    this.#scratch = scratchFolder(publishing.directories, type, name);
   }
 
   /** The fewest records that an unverified source may have. */
@@ -105,8 +104,8 @@ export class MonthPublisher {
       return { ...stored, manifest: stored, folder: this.#stored, downloadSeconds: 0 };
     }
 
-    const raw = new RawFile(downloads.localPath(type, month));
-    const brought = await raw.exists() && !await raw.receipt() ? raw.path : undefined;
+    const local = downloads.localPath(type, month);
+    const brought = await ifExists(Deno.stat(local)) && !await downloads.verifiedBy(type, month) ? local : undefined;
     const { path, infoHash, seconds } = brought
       ? { path: brought, infoHash: undefined, seconds: 0 }
       : await downloads.month(type, month, "publish");
@@ -133,7 +132,7 @@ export class MonthPublisher {
   async #convertAndUpload(): Promise<Published> {
     const { conversions, directories, dataset, ledger, minFreeBytes, converting } = this.publishing;
     const [month, type] = splitKey(this.key);
-    if ((knownRecords(type, month) ?? 0) / conversions.settings.shardRows >= MAX_FOLDER_FILES) {
+    if (this.#leastRecords / conversions.settings.shardRows >= MAX_FOLDER_FILES) {
       throw new Error("the Hub takes under 10,000 files a folder; raise --chunk-lines");
     }
     const { dump, manifest: ready, folder, verified, infoHash, downloadSeconds, source: { modified: _, ...source } } =

@@ -72,7 +72,7 @@ export function schemaOf(type: RecordType, extras: readonly string[] = []): Fiel
 /** Checks the names given to `--with`. Reddit's keys are all lower case. */
 export function parseExtras(names: readonly string[]): string[] {
   const extras = [...new Set(names.map((name) => name.toLowerCase()))];
-  const bad = extras.find((name) => !/^\w{1,128}$/.test(name) || name === "type");
+  const bad = extras.find((name) => !/^\w{1,128}$/.test(name) || name === "type" || name === "text");
   if (bad !== undefined) throw new UsageError(`--with: "${bad}" is not the name of a top-level source field`);
   if (extras.length > MAX_EXTRAS) {
     throw new UsageError(`--with takes at most ${MAX_EXTRAS} fields; "raw" keeps them all`);

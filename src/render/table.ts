@@ -4,13 +4,16 @@ import { styleText } from "node:util";
 import truncate from "cli-truncate";
 import prettyBytes from "pretty-bytes";
 import stringWidth from "string-width";
-import type { Table } from "../records/batch.ts";
+import type { ColumnType, Table } from "../records/batch.ts";
 import { cellTexts } from "./render.ts";
 import { safeLine } from "./safe-text.ts";
 
 const ROWS_TO_MEASURE = 200;
 const GAP = "  ";
 const MIN_TEXT_WIDTH = 8;
+const DATE_WIDTH = "2024-01-31".length;
+/** These are given three times the room of other text. */
+const PROSE = /^(text|body|title|selftext|problem|remedy)$/;
 
 export interface TableStyle {
   header: boolean;
@@ -27,8 +30,7 @@ function widthOf(text: string): number {
 export class TableWriter {
   #pending: string[][] = [];
   #widths?: number[];
-  readonly #isNumber: boolean[] = [];
-  readonly #isText: boolean[] = [];
+  readonly #types: (ColumnType | undefined)[] = [];
 
   constructor(readonly fields: string[], readonly style: TableStyle) {}
 
@@ -37,10 +39,9 @@ export class TableWriter {
     const { width } = this.style;
     const cells = this.fields.map((name, index) => {
       const column = columns.find((column) => column.name === name);
-      this.#isNumber[index] ||= ["int64", "int32", "double"].includes(column?.type ?? "");
-      this.#isText[index] ||= column?.type === "text";
+      this.#types[index] ??= column?.type;
       const texts = cellTexts(column, rows);
-      if (width && this.#isNumber[index] && /(^|_)bytes$/.test(name)) {
+      if (width && this.#isNumber(index) && /(^|_)bytes$/.test(name)) {
         return texts.map((text) => text && prettyBytes(Number(text)));
       }
       // No more than a few code units to a cell can show, so the rest need not be cleaned or measured.
@@ -66,6 +67,10 @@ export class TableWriter {
     ).join("");
   }
 
+  #isNumber(index: number): boolean {
+    return ["int64", "int32", "double"].includes(this.#types[index] ?? "");
+  }
+
   #bold(text: string): string {
     return this.style.color ? styleText("bold", text, { validateStream: false }) : text;
   }
@@ -79,14 +84,21 @@ export class TableWriter {
     return this.fields.map((_, index) => Math.max(...rows.map((row) => widthOf(row[index]))));
   }
 
-  /** Takes from the widest text until the line fits. Numbers and times are never cut. */
+  /** Takes the hours from times, then from the widest text, until the line fits. Numbers are never cut. */
   #fittedWidths(): number[] {
     const widths = this.#naturalWidths();
-    for (let excess = this.#lineWidth(widths) - (this.style.width ?? Infinity); excess > 0; excess--) {
-      const cuttable = widths.map((width, index) => this.#isText[index] ? width : 0);
-      const widest = Math.max(...cuttable);
-      if (widest <= MIN_TEXT_WIDTH) break;
-      widths[cuttable.indexOf(widest)]--;
+    const excess = (): number => this.#lineWidth(widths) - (this.style.width ?? Infinity);
+    if (excess() > 0) {
+      this.#types.forEach((type, index) =>
+        type === "timestamp" && (widths[index] = Math.max(DATE_WIDTH, this.fields[index].length))
+      );
+    }
+    while (excess() > 0) {
+      const weighed = widths.map((width, index) =>
+        this.#types[index] === "text" && width > MIN_TEXT_WIDTH ? width / (PROSE.test(this.fields[index]) ? 3 : 1) : 0
+      );
+      if (Math.max(...weighed) === 0) break;
+      widths[weighed.indexOf(Math.max(...weighed))]--;
     }
     return widths;
   }
@@ -96,10 +108,15 @@ export class TableWriter {
     const widths = this.#widths ??= this.#fittedWidths();
     const line = (cells: string[]): string =>
       cells.map((cell, index) => {
-        const cuts = this.style.width && this.#isText[index] && widthOf(cell) > widths[index];
-        const text = cuts ? truncate(cell, widths[index]) : cell;
+        const overflows = this.style.width && widthOf(cell) > widths[index];
+        const type = overflows ? this.#types[index] : undefined;
+        const text = type === "text"
+          ? truncate(cell, widths[index])
+          : type === "timestamp"
+          ? cell.slice(0, DATE_WIDTH)
+          : cell;
         const padding = " ".repeat(Math.max(0, widths[index] - widthOf(text)));
-        return this.#isNumber[index] ? padding + text : text + padding;
+        return this.#isNumber(index) ? padding + text : text + padding;
       }).join(GAP).trimEnd();
     const lines = this.#pending.splice(0).map((row) => line(row) + "\n");
     return (opens ? this.#bold(line(this.fields.map(safeLine))) + "\n" : "") + lines.join("");

@@ -44,15 +44,21 @@ export async function syncDirectory(path: string): Promise<void> {
   await directory.sync();
 }
 
-/** The file is either as it was or whole, whenever the power fails. */
-export async function writeDurably(path: string, content: string | Uint8Array | Generator<Uint8Array>): Promise<void> {
-  const aside = `${path}.${Deno.pid}.tmp`;
+/** The file is either as it was or whole, whenever the power fails. `aside` must be on the same file system. */
+export async function writeDurably(
+  path: string,
+  content: string | Uint8Array | ((file: Deno.FsFile) => Promise<void>),
+  aside = `${path}.${Deno.pid}.tmp`,
+): Promise<void> {
   await Deno.mkdir(dirname(path), { recursive: true });
-  {
+  try {
     using file = await Deno.create(aside);
-    const whole = typeof content === "string" ? new TextEncoder().encode(content) : content;
-    for (const bytes of whole instanceof Uint8Array ? [whole] : whole) await writeAll(file, bytes);
+    if (typeof content === "function") await content(file);
+    else await writeAll(file, typeof content === "string" ? new TextEncoder().encode(content) : content);
     await file.sync();
+  } catch (error) {
+    await Deno.remove(aside).catch(() => {});
+    throw error;
   }
   await Deno.rename(aside, path);
   await syncDirectory(dirname(path));

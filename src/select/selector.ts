@@ -7,11 +7,11 @@ import { render } from "../render/render.ts";
 import { copyIn } from "../runtime/kernel.ts";
 import type { Pseudonyms } from "./pseudonyms.ts";
 import { applyRule, compileRules, type Rule, timeRule } from "./rules.ts";
-import type { Selection } from "./selection.ts";
+import { type Selection, TEXT_FIELDS } from "./selection.ts";
 
 /** What one task is to give back. */
 export interface Wanted {
-  /** `type` is a field too. */
+  /** `type` is a field too, and `text` is the body or the title. */
   fields: string[];
   /** Print the rows in the worker. */
   layout?: Layout;
@@ -59,7 +59,8 @@ export class Selector {
     const read = (name: string): Column => source.column(fieldNamed(name), chosen);
     const columns = fields.map((name) => {
       if (name === "type") return takeRows(columnOf(name, "text", [source.type]), copyIn(new Uint32Array(rows)), rows);
-      return this.pseudonyms?.column(fieldNamed(name), rows, read) ?? read(name);
+      const stored = name === "text" ? TEXT_FIELDS[source.type][0] : name;
+      return { ...this.pseudonyms?.column(fieldNamed(stored), rows, read) ?? read(stored), name };
     });
     return {
       rows,

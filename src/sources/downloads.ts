@@ -59,6 +59,11 @@ export class Downloads implements AsyncDisposable {
     return join(this.options.directories.raw, "reddit", type, monthlyDumpName(type, month));
   }
 
+  /** The info hash of the torrent that the dump on disk has been checked against, if it has. */
+  async verifiedBy(type: RecordType, month: Month): Promise<string | undefined> {
+    return (await new RawFile(this.localPath(type, month)).receipt())?.infoHash;
+  }
+
   /** Undefined for a name that is no dump's. */
   #pathOf(name: string): string | undefined {
     const subject = subjectOf(name);

@@ -46,6 +46,19 @@ export async function listUnits(directories: Directories): Promise<Unit[]> {
   return units;
 }
 
+function scratchParent(directories: Directories, type: RecordType): string {
+  return join(directories.work, "publishing", type);
+}
+
+/** For a month's shards that publishing keeps out of the store. */
+export function scratchFolder(directories: Directories, type: RecordType, month: string): ShardFolder {
+  return new ShardFolder(join(scratchParent(directories, type), month));
+}
+
+export async function scratchFolders(directories: Directories): Promise<ShardFolder[]> {
+  return (await Promise.all(RECORD_TYPES.map((type) => ShardFolder.listIn(scratchParent(directories, type))))).flat();
+}
+
 export function indexPath(directories: Directories): string {
   return join(directories.data, "index.db");
 }

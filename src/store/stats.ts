@@ -23,6 +23,6 @@ const QUERIES: Record<Grouping, string> = {
     FROM subreddits AS part JOIN units ON id = unit GROUP BY part.name, type ORDER BY 4 DESC, 1, 2`,
 };
 
-export function totalsBy(index: StoreIndex, grouping: Grouping): Iterable<Totals> {
-  return index.iterate<Totals>(QUERIES[grouping]);
+export function totalsBy(index: StoreIndex, grouping: Grouping, limit: number): Iterable<Totals> {
+  return index.iterate<Totals>(`${QUERIES[grouping]} LIMIT ?`, limit || -1);
 }

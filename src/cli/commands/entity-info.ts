@@ -3,12 +3,13 @@
 import { type EntityKind, parseEntity } from "../../records/names.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
 import { entityTotals } from "../../store/entity-totals.ts";
+import { timeline } from "../charts.ts";
 import type { Context } from "../context.ts";
 
 export async function run(context: Context, { kind, name }: { kind: EntityKind; name: string }): Promise<void> {
   const entity = parseEntity(name, kind);
   if (entity?.kind !== kind) throw new UsageError(`NAME: "${name}" is not a ${kind}'s name`);
-  await using report = context.report({
+  const report = context.report({
     name: "text",
     type: "text",
     shards: "int64",
@@ -30,4 +31,10 @@ export async function run(context: Context, { kind, name }: { kind: EntityKind; 
       last: milliseconds(last),
     })),
   );
+  await report[Symbol.asyncDispose]();
+  const { isGlance, stdout } = context;
+  const lines = totals.map(({ type, months }) =>
+    timeline(type.padEnd("submissions".length), months, stdout.width ?? 0)
+  );
+  if (isGlance) await stdout.write(new TextEncoder().encode(`\n${lines.join("")}`));
 }

@@ -9,9 +9,10 @@ import { RECORD_TYPES } from "../../records/schema.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
 import { ifExists } from "../../runtime/files.ts";
 import type { Selection } from "../../select/selection.ts";
+import { FoundThreads, widened } from "../../select/threads.ts";
+import { readRemovalList } from "../../store/removal-list.ts";
 import type { Context } from "../context.ts";
-import { Printer } from "../printer.ts";
-import { planRecords } from "../record-layout.ts";
+import { openRecordOutput } from "../record-output.ts";
 import { resolveSelection, type SelectionFlags } from "../selection.ts";
 
 export interface QueryArguments {
@@ -48,7 +49,13 @@ async function resolveScope(
   const entity = parseEntity(scope, user ? "user" : "subreddit");
   const mayBePath = !user && !(entity && scope.includes("/") && /^\/?(r|u|user)\/|reddit\.com/i.test(scope));
   const files = mayBePath ? await ifExists(parquetFiles(resolve(scope))) : undefined;
-  if (files?.length) return { selection, parts: () => Promise.resolve(folderParts(files)), remedy: "" };
+  if (files?.length) {
+    return {
+      selection,
+      parts: () => Promise.resolve(folderParts(files)),
+      remedy: "the folder has no shards of that type",
+    };
+  }
   if (files && !entity) throw new NoDataError(`${scope} holds no Parquet file`);
   if (!entity) throw new UsageError(`"${scope}" is not a subreddit, a user, months or a folder that exists`);
   const key = entity.kind === "user" ? "authors" : "subreddits";
@@ -61,22 +68,37 @@ async function resolveScope(
 }
 
 export async function run(context: Context, args: QueryArguments): Promise<void> {
-  const { output, workers } = context.settings;
-  const types = args.flags.kind ?? RECORD_TYPES;
+  const { output: { limit }, workers, directories } = context.settings;
+  const { kind: types = RECORD_TYPES, threads: isThreaded } = args.flags;
   using pool = new Pool(measureBudget(workers), {});
-  pool.warmUp(output.limit ? 1 : 2);
+  pool.warmUp(limit ? 1 : 2);
   const scope = await resolveScope(context, args, await resolveSelection(args.flags));
-  pool.selection = scope.selection;
-  const parts = (await scope.parts(scope.selection)).filter(({ type }) => types.includes(type));
-  const { layout, wanted } = planRecords(output, parts, context.stdout.width !== undefined);
-
-  await using printer = new Printer(layout, output, context.stdout);
-  for await (const { rows, rendered, batch } of readParts(pool, parts, wanted)) {
-    if (rendered) await printer.printRendered(rendered, rows);
-    else if (batch) await printer.printBatch(batch);
-    if (!printer.wantsMore) break;
+  pool.selection = { ...scope.selection, removals: readRemovalList(directories)?.removals };
+  let parts = (await scope.parts(scope.selection)).filter(({ type }) => types.includes(type));
+  if (isThreaded) {
+    const found = new FoundThreads();
+    for (const type of types) {
+      const ofType = parts.filter((part) => part.type === type);
+      for await (const { batch } of readParts(pool, ofType, () => FoundThreads.wanted(type))) {
+        found.addMatches(type, batch);
+      }
+    }
+    pool.selection = widened(pool.selection, found.list());
+    parts = await scope.parts({ subreddits: scope.selection.subreddits });
   }
-  if (printer.rows === 0) {
+  if (pool.selection.pseudonymKey) {
+    if (context.settings.output.fields.includes("raw")) {
+      throw new UsageError("--pseudonymize cannot be used with the field raw");
+    }
+    parts = parts.map((part) => ({ ...part, fields: part.fields.filter((name) => name !== "raw") }));
+  }
+
+  await using output = await openRecordOutput(context, parts, isThreaded);
+  for await (const selected of readParts(pool, parts, (part) => output.wanted(part))) {
+    await output.take(selected);
+    if (!output.wantsMore) break;
+  }
+  if (output.rows === 0) {
     throw new NoDataError(parts.length ? "no record matches" : `nothing of that is held; ${scope.remedy}`);
   }
 }

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
 import type { SelectionFlags } from "../selection.ts";
 import { amount, count } from "../values.ts";
-import { type AddCommands, examples, typeOption } from "./shared.ts";
+import { type AddCommands, examples, stallOption, typeOption, withOption } from "./shared.ts";
 
 const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
@@ -48,4 +48,35 @@ export const addSelectCommands: AddCommands = (arctic, run) => {
       ),
     )
     .action((scope, { user = false, ...flags }) => run({ name: "query", args: { scope, user, flags } }));
+
+  selecting(arctic.command("extract"))
+    .summary("filter dumps without importing them")
+    .description("Apply the selection straight to dumps, and print the records or write them as a dataset.")
+    .argument("<inputs...>", "files, folders, or months such as 2020-01..2024-12")
+    .option("--out <dir>", "write a dataset, in Parquet unless -o is given; running it again resumes")
+    .option("--pull", "download each missing month, and delete it once it is filtered")
+    .addOption(withOption())
+    .option("--force", "replace another extraction in the --out folder")
+    .addOption(stallOption("a download"))
+    .addHelpText(
+      "after",
+      examples(
+        "arctic extract RC_2024-01.zst --subreddit AskHistorians -o csv --bom > out.csv",
+        "arctic extract 2020-01..2024-12 --pull --subreddit @subs.txt --contains @terms.txt --with permalink --out study/",
+      ),
+    )
+    .action((inputs, { out, pull = false, force = false, with: extras = [], stallTimeout: stallMs, ...flags }) =>
+      run({ name: "extract", args: { inputs, out, pull, force, extras, stallMs, flags } })
+    );
+
+  arctic.command("forget")
+    .summary("remove authors or records for good")
+    .description(
+      "Add to the removal list, which every later import, extract, query and publish applies, and rewrite the store.",
+    )
+    .option("--author <list>", "every record of these users", repeated)
+    .option("--id <list>", "these records, each with t1_ (a comment) or t3_ (a submission)", repeated)
+    .option("--list", "print the removal list")
+    .addHelpText("after", examples("arctic forget --author @requests.txt", "arctic forget --id t1_kod0bkd"))
+    .action((args) => run({ name: "forget", args }));
 };

@@ -1,0 +1,24 @@
+// Pictures of counts, for a terminal that has not been asked for anything else.
+
+import { type Month, monthsBetween } from "../records/months.ts";
+import { sparks } from "../render/sparks.ts";
+
+const EIGHTHS = " ▏▎▍▌▋▊▉";
+
+export function bar(count: number, most: number, cells: number): string {
+  const eighths = Math.ceil(count / most * cells * 8) || 0;
+  return ("█".repeat(eighths >> 3) + EIGHTHS[eighths & 7]).trimEnd();
+}
+
+/** One line from the first month to the last. Where they do not fit, a block stands for several. */
+export function timeline(label: string, counts: Record<Month, number>, width: number): string {
+  const held = Object.keys(counts).sort();
+  if (held.length === 0) return "";
+  const months = monthsBetween(held[0], held.at(-1)!);
+  const step = Math.ceil(months.length / Math.max(10, width - label.length - 20));
+  const sums = Array.from(
+    Map.groupBy(months, (_, index) => Math.floor(index / step)).values(),
+    (some) => some.reduce((sum, month) => sum + (counts[month] ?? 0), 0),
+  );
+  return `${label}  ${held[0]} ${sparks(sums, Math.max(...sums))} ${held.at(-1)}\n`;
+}

@@ -13,11 +13,10 @@ export {
 } from "./page-encode";
 export { scanLines, sortEntries, wantKeys } from "./scan";
 export { scannedBooleans, scannedIntegers, scannedText, secondsToMilliseconds, textLengths } from "./scanned-columns";
-export { listMarked, makeNameSet, markBetween, markKeywords, markNames, markSampled } from "./match";
+export { listMarked, makeNameSet, markBetween, markCandidates, markKeywords, markNames, markSampled } from "./match";
 export {
   adjustNumbers,
   gatherCells,
-  levelsToValid,
   lookUpCodes,
   readBits,
   readDeltas,
@@ -25,5 +24,6 @@ export {
   readLengthsThenText,
   readPlainText,
   readSuffixes,
+  readValid,
   spreadCells,
 } from "./page-decode";

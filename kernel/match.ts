@@ -121,11 +121,63 @@ function holdsKeyword(root: usize, classes: usize, at: usize, end: usize): bool 
   return !state;
 }
 
-export function markKeywords(root: usize, classes: usize, offsets: usize, data: usize, rows: u32, marks: usize): void {
+/** Looks only at the rows marked in `candidates`. */
+export function markKeywords(
+  root: usize,
+  classes: usize,
+  candidates: usize,
+  offsets: usize,
+  data: usize,
+  rows: u32,
+  marks: usize,
+): void {
   for (let row: u32 = 0; row < rows; row++) {
+    if (!load<u8>(candidates + row)) continue;
     if (holdsKeyword(root, classes, data + u32At(offsets, row), data + u32At(offsets, row + 1))) {
       store<u8>(marks + row, 1);
     }
+  }
+}
+
+function equalsInAnyCase(at: usize, byte: v128): v128 {
+  return i8x16.eq(v128.or(v128.load(at), i8x16.splat(CASE_BIT)), byte);
+}
+
+/**
+ * Marks the rows that may hold the ASCII text at `literal`, in any case, by its first, middle and last byte.
+ * The three letters beyond ASCII that fold into it (İ, ſ and K) would shift those, so a row with one is marked too.
+ */
+export function markCandidates(
+  literal: usize,
+  length: u32,
+  offsets: usize,
+  data: usize,
+  rows: u32,
+  marks: usize,
+): void {
+  const first = i8x16.splat(load<u8>(literal) | CASE_BIT);
+  const middle = i8x16.splat(load<u8>(literal + (length >> 1)) | CASE_BIT);
+  const last = i8x16.splat(load<u8>(literal + length - 1) | CASE_BIT);
+  const end = u32At(offsets, rows);
+  let row: u32 = 0;
+  for (let done: u32 = 0; done < end;) {
+    const at = data + done;
+    const spelled = v128.and(
+      v128.and(equalsInAnyCase(at, first), equalsInAnyCase(at + (length >> 1), middle)),
+      equalsInAnyCase(at + length - 1, last),
+    );
+    // Lead bytes 0xc4 and 0xc5, and the Kelvin sign's 0x84.
+    const folding = i8x16.eq(v128.or(v128.load(at), i8x16.splat(0x41)), i8x16.splat(<i8> 0xc5));
+    const found = i8x16.bitmask(v128.or(spelled, folding));
+    if (!found) {
+      done += 16;
+      continue;
+    }
+    done += ctz(found);
+    if (done >= end) break;
+    while (u32At(offsets, row + 1) <= done) row++;
+    store<u8>(marks + row, 1);
+    done = u32At(offsets, row + 1);
   }
 }
 

@@ -138,11 +138,18 @@ export function lookUpCodes(cells: usize, count: u32, dictionary: usize, size: u
   return true;
 }
 
-export function levelsToValid(levels: usize, rows: u32, valid: usize): u32 {
-  let present: u32 = 0;
+/** Definition levels to a byte a row, by way of `scratch`. Returns how many rows have a value, or -1. */
+export function readValid(at: usize, end: usize, rows: u32, scratch: usize, valid: usize): i32 {
+  // Most pages have no null, which is one run of ones.
+  if (readVarint(at) == <u64> rows << 1 && after < end && load<u8>(after) == 1) {
+    memory.fill(valid, 1, rows);
+    return rows;
+  }
+  if (!readHybrid(at, end, 1, rows, scratch)) return -1;
+  let present = 0;
   for (let row: u32 = 0; row < rows; row++) {
-    store<u8>(valid + row, i64At(levels, row));
-    present += <u32> i64At(levels, row);
+    store<u8>(valid + row, i64At(scratch, row));
+    present += <i32> i64At(scratch, row);
   }
   return present;
 }

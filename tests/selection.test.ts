@@ -21,7 +21,16 @@ const TERMS = [
   "ing s",
   "zzzz",
 ];
-const PATTERNS = ["^the ", "(?i)привет|ÉCOLE", "\\bt[a-z]{6}\\b", "R&D", "time$", "[😀é]{1}\\w"];
+const PATTERNS = [
+  "^the ",
+  "(?i)привет|ÉCOLE",
+  "\\bt[a-z]{6}\\b",
+  "R&D",
+  "time$",
+  "[😀é]{1}\\w",
+  "peoz?ple|(good|all) timex*",
+  "goo{0,3}d|(?:th)+ey",
+];
 
 function records(type) {
   const field = type === "comments" ? "body" : "title";

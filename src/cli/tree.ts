@@ -5,6 +5,8 @@ import { FORMATS } from "../render/layout.ts";
 import { VERSION } from "../runtime/version.ts";
 import type { Invocation } from "./commands.ts";
 import type { GlobalFlags } from "./settings.ts";
+import { addClusterCommands } from "./tree/cluster.ts";
+import { addSqlCommands } from "./tree/sql.ts";
 import { addDownloadCommands } from "./tree/download.ts";
 import { addFetchCommands } from "./tree/fetch.ts";
 import { addPublishCommands } from "./tree/publish.ts";
@@ -46,7 +48,17 @@ export function buildTree(invoke: (invocation: Invocation, flags: GlobalFlags) =
     .addHelpText("after", examples("arctic process RC_2024-01.zst", "arctic stats --by subreddit -n 20"));
   const run = (invocation: Invocation): void => invoke(invocation, arctic.opts());
 
-  for (const add of [addStoreCommands, addDownloadCommands, addFetchCommands, addSelectCommands, addPublishCommands]) {
+  for (
+    const add of [
+      addStoreCommands,
+      addDownloadCommands,
+      addFetchCommands,
+      addSelectCommands,
+      addPublishCommands,
+      addSqlCommands,
+      addClusterCommands,
+    ]
+  ) {
     add(arctic as unknown as Command, run);
   }
   return arctic;

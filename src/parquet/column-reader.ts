@@ -144,10 +144,9 @@ export class ChunkReader {
   #decode(page: Page, valid: number, cells: number, dictionary?: { cells: number; size: number }): void {
     const { levels, levelBytes, at, end } = this.#unpack(page);
     let present = page.rows;
-    if (this.chunk.nullable) {
-      ensure(kernel.readHybrid(levels, levels + levelBytes, 1, page.rows, cells));
-      present = kernel.levelsToValid(cells, page.rows, valid);
-    } else heapBytes(valid, page.rows).fill(1);
+    if (this.chunk.nullable) present = kernel.readValid(levels, levels + levelBytes, page.rows, cells, valid);
+    else heapBytes(valid, page.rows).fill(1);
+    ensure(present >= 0);
     if (present > 0 && isCoded(page)) {
       dictionary ??= this.#readDictionary();
       ensure(kernel.readHybrid(at + 1, end, heapBytes(at, 1)[0], present, cells));

@@ -17,6 +17,12 @@ export function heapWords(address: number, count: number): Uint32Array<ArrayBuff
   return new Uint32Array(heap(), address, count);
 }
 
+export function allocateZeroed(length: number): number {
+  const address = kernel.allocate(length);
+  heapBytes(address, length).fill(0);
+  return address;
+}
+
 export function copyIn(view: ArrayBufferView): number {
   const address = kernel.allocate(view.byteLength);
   heapBytes(address, view.byteLength).set(new Uint8Array(view.buffer, view.byteOffset, view.byteLength));

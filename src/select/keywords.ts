@@ -3,6 +3,7 @@
 import type { Column } from "../records/batch.ts";
 import { UsageError } from "../runtime/errors.ts";
 import { heap, heapWords, kernel } from "../runtime/kernel.ts";
+import { candidateFinder } from "./candidates.ts";
 import { withEntities, withoutEntities } from "./entities.ts";
 
 const CODE_POINTS = 0x110000;
@@ -81,5 +82,7 @@ export function keywordMarker(terms: string[]): (column: Column, rows: number, m
     classTable[code] = trie.classOf.get(fold(String.fromCodePoint(code))) ?? 0;
   }
   for (const [code, letter] of trie.classOf) classTable[code] = letter;
-  return ({ offsets, data }, rows, marks) => kernel.markKeywords(root, classes, offsets, data, rows, marks);
+  const candidates = candidateFinder(terms.flatMap(spellings).map((term) => term.split(/[^ -~]/)));
+  return (column, rows, marks) =>
+    kernel.markKeywords(root, classes, candidates(column, rows), column.offsets, column.data, rows, marks);
 }

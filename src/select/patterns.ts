@@ -1,7 +1,8 @@
 import { Buffer } from "node:buffer";
-import { type Column, SLOT_BYTES } from "../records/batch.ts";
+import type { Column } from "../records/batch.ts";
 import { messageOf, UsageError } from "../runtime/errors.ts";
-import { heap, heapBytes, heapWords, kernel } from "../runtime/kernel.ts";
+import { heap, heapBytes, heapWords } from "../runtime/kernel.ts";
+import { candidateFinder } from "./candidates.ts";
 import { withoutEntities } from "./entities.ts";
 
 /** JavaScript's syntax, with what Python and Go users also write: `(?i)` in front, `(?P<name>`, and `\-` or `\'`. */
@@ -19,21 +20,34 @@ export function compilePattern(pattern: string): RegExp {
   }
 }
 
+const TOKEN = /\\(?:[pPu]\{[^}]*\}|k<[^>]*>|x..|u....|c.|\d+|.)|\[(?:\\.|[^\]\\])*\]|\{[\d,]+\}|./gsu;
+
+/** For each alternative, runs of plain letters that every match of it holds. */
+function requiredTexts({ source }: RegExp): string[][] {
+  const alternatives = [[""]];
+  let depth = 0;
+  for (const [token] of source.matchAll(TOKEN)) {
+    const runs = alternatives.at(-1)!;
+    depth += Number(token === "(") - Number(token === ")");
+    if (depth === 0 && token === "|") alternatives.push([""]);
+    else if (depth === 0 && /^[\w ]$/.test(token)) runs[runs.length - 1] += token;
+    // A letter that may be left out is not required.
+    else runs.push(runs.pop()!.slice(0, /^[?*{]/.test(token) ? -1 : undefined), "");
+  }
+  return alternatives;
+}
+
 export function patternMarker(patterns: string[]): (column: Column, rows: number, marks: number) => void {
   const expressions = patterns.map(compilePattern);
   const matches = (text: string): boolean => expressions.some((expression) => expression.test(text));
+  const candidates = candidateFinder(expressions.flatMap(requiredTexts));
   return (column, rows, marksAt) => {
-    const lengthsAt = kernel.allocate(rows * SLOT_BYTES);
-    kernel.textLengths(column.offsets, column.data, rows, lengthsAt);
-    const [valid, marks] = [heapBytes(column.valid, rows), heapBytes(marksAt, rows)];
-    const [offsets, lengths] = [heapWords(column.offsets, rows + 1), heapWords(lengthsAt, rows * 2)];
+    const tested = heapBytes(candidates(column, rows), rows);
+    const [marks, offsets] = [heapBytes(marksAt, rows), heapWords(column.offsets, rows + 1)];
     const bytes = Buffer.from(heap(), column.data, offsets[rows]);
-    // Most rows are ASCII, and a slice of one long string is far cheaper than decoding each.
-    const ascii = bytes.toString("latin1");
     for (let row = 0; row < rows; row++) {
-      if (!valid[row]) continue;
-      const [start, end] = [offsets[row], offsets[row + 1]];
-      const text = lengths[row * 2] === end - start ? ascii.slice(start, end) : bytes.toString("utf8", start, end);
+      if (!tested[row]) continue;
+      const text = bytes.toString("utf8", offsets[row], offsets[row + 1]);
       if (matches(text) || text.includes("&") && matches(withoutEntities(text))) marks[row] = 1;
     }
   };

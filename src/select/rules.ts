@@ -4,7 +4,7 @@ import { type Column, columnOf } from "../records/batch.ts";
 import type { ColumnSource, Rows } from "../records/column-source.ts";
 import type { Interval } from "../records/intervals.ts";
 import { fieldNamed, type RecordType } from "../records/schema.ts";
-import { copyIn, heapBytes, heapWords, kernel } from "../runtime/kernel.ts";
+import { allocateZeroed, copyIn, heapBytes, heapWords, kernel } from "../runtime/kernel.ts";
 import { keywordMarker } from "./keywords.ts";
 import { patternMarker } from "./patterns.ts";
 import { type IdsByType, type Selection, TEXT_FIELDS, THREAD_FIELD } from "./selection.ts";
@@ -110,16 +110,10 @@ export function compileRules(selection: Selection): Rule[] {
   return rules;
 }
 
-function noMarks(rows: number): number {
-  const marks = kernel.allocate(rows);
-  heapBytes(marks, rows).fill(0);
-  return marks;
-}
-
 /** The chosen rows that pass. */
 export function applyRule({ keeps, tests }: Rule, source: ColumnSource, chosen?: Rows): Rows {
   const rows = chosen?.length ?? source.rows;
-  const marks = noMarks(rows);
+  const marks = allocateZeroed(rows);
   for (const [name, marker] of tests(source.type)) {
     const field = fieldNamed(name);
     const distinct = field.type === "text" ? source.distinct?.(field) : undefined;
@@ -127,7 +121,7 @@ export function applyRule({ keeps, tests }: Rule, source: ColumnSource, chosen?:
       marker(source.column(field, chosen), rows, marks);
       continue;
     }
-    const valueMarks = noMarks(distinct.size);
+    const valueMarks = allocateZeroed(distinct.size);
     marker(distinct.values, distinct.size, valueMarks);
     const passing = heapBytes(valueMarks, distinct.size).slice();
     if (passing.includes(1)) between(1n, 1n)(distinct.substitute(passing, chosen), rows, marks);

@@ -1,0 +1,3 @@
+import type { AddCommands } from "./shared.ts";
+
+export const addClusterCommands: AddCommands = () => {};

@@ -1,15 +1,35 @@
 import { join } from "node:path";
+import project from "../deno.json" with { type: "json" };
 
 export const ROOT = join(import.meta.dirname!, "..");
 
-/** The command that runs arctic from source, with the permissions that it ships with. */
-export const ARCTIC = [
-  Deno.execPath(),
-  "run",
-  "-q",
-  "--no-prompt",
-  "--config",
-  join(ROOT, "deno.json"),
-  "-P=arctic",
-  join(ROOT, "main.ts"),
-];
+export type Build = "arctic" | "duckdb";
+
+/** A permission set of deno.json as flags, for wherever there is no deno.json. The DuckDB build adds only FFI. */
+export function permissionFlags(build: Build): string[] {
+  const granted = Object.entries(project.permissions[build]).map(([name, to]) =>
+    `--allow-${name}${to === true ? "" : `=${to}`}`
+  );
+  return ["--no-prompt", ...project.unstable.map((feature) => `--unstable-${feature}`), ...granted];
+}
+
+function fromSource(build: Build, entry: string): string[] {
+  return [
+    Deno.execPath(),
+    "run",
+    "-q",
+    "--no-prompt",
+    "--config",
+    join(ROOT, "deno.json"),
+    `-P=${build}`,
+    join(ROOT, entry),
+  ];
+}
+
+/** The commands that run arctic from source, with the permissions that it ships with. */
+export const ARCTIC = fromSource("arctic", "main.ts");
+export const ARCTIC_DUCKDB = fromSource("duckdb", "main-duckdb.ts");
+
+export function fromBundle(location: string): string[] {
+  return [Deno.execPath(), "run", "-q", "--no-config", ...permissionFlags("arctic"), location];
+}

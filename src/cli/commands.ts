@@ -5,14 +5,17 @@ import { DOWNLOAD_COMMANDS } from "./download-commands.ts";
 
 const COMMANDS = {
   ...DOWNLOAD_COMMANDS,
+  completions: () => import("./commands/completions.ts"),
   entityInfo: () => import("./commands/entity-info.ts"),
   extract: () => import("./commands/extract.ts"),
   forget: () => import("./commands/forget.ts"),
   fetch: () => import("./commands/fetch.ts"),
   info: () => import("./commands/info.ts"),
+  plan: () => import("./commands/plan.ts"),
   process: () => import("./commands/process.ts"),
   publish: () => import("./commands/publish.ts"),
   query: () => import("./commands/query.ts"),
+  sql: () => import("./commands/sql.ts"),
   stats: () => import("./commands/stats.ts"),
   version: () => import("./commands/version.ts"),
 };

@@ -7,6 +7,7 @@ import { log } from "../runtime/log.ts";
 import type { StartMeter } from "../runtime/progress.ts";
 import { DamagedManifest, type Manifest, SKIPPED_FILE, writeManifest, type WriteSettings } from "../store/manifest.ts";
 import type { ShardFolder } from "../store/shard-folder.ts";
+import type { DuckDb } from "./duckdb-registry.ts";
 import type { Pool } from "./pool.ts";
 import { readDump } from "./read-dump.ts";
 import { type ShardWatcher, wholeRecords, writeFolder } from "./write-folder.ts";
@@ -15,6 +16,8 @@ export interface Conversions {
   pool: Pool;
   settings: WriteSettings;
   startMeter: StartMeter;
+  /** Set when DuckDB is to write the shards of dumps. */
+  loadDuckDb?: () => Promise<DuckDb>;
 }
 
 export interface DumpImport extends Pick<Manifest, "madeBy" | "verified"> {
@@ -38,7 +41,10 @@ async function earlierImport(folder: ShardFolder, force?: boolean): Promise<Mani
   }
 }
 
-export async function importDump({ pool, settings, startMeter }: Conversions, job: DumpImport): Promise<Manifest> {
+export async function importDump(
+  { pool, settings, startMeter, loadDuckDb }: Conversions,
+  job: DumpImport,
+): Promise<Manifest> {
   const { dump, folder, force, madeBy } = job;
   const { type, identity: source } = dump;
   using _writer = await folder.lock();
@@ -57,6 +63,8 @@ export async function importDump({ pool, settings, startMeter }: Conversions, jo
 
   // Publishing writes only over its own shards, and has its own test for a fragment.
   const isGuarded = earlier && !force && !verified && !isSameSource && madeBy !== "publish";
+  const engine = (await loadDuckDb?.())?.shardEngine;
+  const wanted = wholeRecords(type, settings.extras, engine);
   using meter = startMeter(source.name, "bytes", source.bytes);
   const manifest = await writeFolder(
     pool,
@@ -64,9 +72,7 @@ export async function importDump({ pool, settings, startMeter }: Conversions, jo
     { type, madeBy, verified, source, settings },
     async function* (onSkipped) {
       let records = 0;
-      for await (
-        const selected of readDump(pool, { dump, wanted: wholeRecords(type, settings.extras), meter, onSkipped })
-      ) {
+      for await (const selected of readDump(pool, { dump, wanted, meter, onSkipped })) {
         records += selected.rows;
         yield selected;
       }
@@ -78,6 +84,7 @@ export async function importDump({ pool, settings, startMeter }: Conversions, jo
       }
     },
     job.watcher,
+    engine,
   );
   if (earlier && !isSameSource) {
     log.warn`${source.name}: replaced the ${earlier.records} records from ${earlier.source.name}`;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { SkippedLine } from "../dump/line-audit.ts";
 import type { Batch } from "../records/batch.ts";
 import { Census } from "../records/census.ts";
-import { type RecordType, schemaOf } from "../records/schema.ts";
+import { type Field, type RecordType, schemaOf } from "../records/schema.ts";
 import { writeAll, writeDurably } from "../runtime/files.ts";
 import { VERSION } from "../runtime/version.ts";
 import type { Wanted } from "../select/selector.ts";
@@ -23,8 +23,17 @@ export interface ShardWatcher {
   drain(): Promise<void>;
 }
 
-export function wholeRecords(type: RecordType, extras: string[]): Wanted {
-  return { fields: schemaOf(type, extras).map((field) => field.name) };
+/** Turns batches into shards. */
+export interface ShardEngine {
+  /** The columns that the batches must have, for shards of these fields. */
+  fieldsToRead(fields: Field[]): string[];
+  writeShards: typeof writeShards;
+}
+
+export const NATIVE_ENGINE: ShardEngine = { fieldsToRead: (fields) => fields.map((field) => field.name), writeShards };
+
+export function wholeRecords(type: RecordType, extras: string[], engine = NATIVE_ENGINE): Wanted {
+  return { fields: engine.fieldsToRead(schemaOf(type, extras)) };
 }
 
 export async function* batchesOf(results: AsyncIterable<{ batch?: Batch }>): AsyncGenerator<Batch> {
@@ -38,6 +47,7 @@ export function writeFolder(
   description: Description,
   source: RowSource,
   watcher?: ShardWatcher,
+  engine = NATIVE_ENGINE,
 ): Promise<Manifest> {
   const { type, settings: { shardRows, extras } } = description;
   return folder.replace(async () => {
@@ -52,8 +62,8 @@ export function writeFolder(
 
     const census = new Census();
     const shards: Shard[] = [];
-    const writing = { directory: folder.aside, fields: schemaOf(type, extras), shardRows, census };
-    for await (const shard of writeShards(pool, batchesOf(results), writing)) {
+    const writing = { directory: folder.aside, type, fields: schemaOf(type, extras), shardRows, census };
+    for await (const shard of engine.writeShards(pool, batchesOf(results), writing)) {
       shards.push(shard);
       await watcher?.add(shard, folder.aside);
     }

@@ -4,7 +4,7 @@ import { cutRowGroups } from "../parquet/row-groups.ts";
 import { ShardFile } from "../parquet/shard-file.ts";
 import type { Batch } from "../records/batch.ts";
 import type { Census } from "../records/census.ts";
-import type { Field } from "../records/schema.ts";
+import type { Field, RecordType } from "../records/schema.ts";
 import { type Shard, shardName } from "../store/manifest.ts";
 import type { Pool } from "./pool.ts";
 
@@ -13,6 +13,7 @@ const MAX_GROUPS_AHEAD = 4;
 
 export interface ShardWriting {
   directory: string;
+  type: RecordType;
   fields: Field[];
   shardRows: number;
   census: Census;

@@ -1,4 +1,5 @@
 import { measureBudget } from "../../convert/budget.ts";
+import { hasDuckDb } from "../../convert/duckdb-registry.ts";
 import { freeBytes } from "../../store/disk.ts";
 import { indexPath } from "../../store/layout.ts";
 import type { Context } from "../context.ts";
@@ -21,7 +22,7 @@ export async function run(context: Context): Promise<void> {
     duckdb_memory_mb: budget.duckdbMemoryMb,
     sequential: budget.sequential,
     engine,
-    duckdb_available: false,
+    duckdb_available: hasDuckDb(),
     data_dir: directories.data,
     raw_dir: directories.raw,
     work_dir: directories.work,

@@ -1,0 +1,2 @@
+export { queryStore } from "./query-store.ts";
+export { shardEngine } from "./write-shards.ts";

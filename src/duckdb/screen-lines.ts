@@ -1,0 +1,101 @@
+// Makes lines safe for `read_json`, which refuses repeated keys and lone surrogates, rounds fractions and respells
+// numbers. An ordinary line passes as it is. Any other is written anew from the values that the scanner read in it.
+
+import { Buffer } from "node:buffer";
+import { type Batch, dataOffset, type Value, valuesOf } from "../records/batch.ts";
+import { type Field, fieldNamed, type ValueType } from "../records/schema.ts";
+import { keyOf, keysOf } from "./schema-sql.ts";
+
+const LINE = "raw";
+/** Writing a longer line anew drops its unwanted keys, which DuckDB would need memory to parse. */
+const LONG_LINE = 1024 * 1024;
+
+const INTEGER = String.raw`(?:0|-?[1-9]\d{0,14})`;
+const ending = (forms: string): RegExp => new RegExp(String.raw`(?:null|${forms})\s*[,}]`, "y");
+const WHOLE = String.raw`${INTEGER}(?:\.0)?|"${INTEGER}"`;
+/** The values that DuckDB and the scanner read alike. */
+const ORDINARY: Partial<Record<ValueType | NonNullable<Field["derivation"]>, RegExp>> = {
+  text: /"|null/y,
+  int64: ending(WHOLE),
+  double: ending(String.raw`\d{1,3}(?:\.\d{1,12})?`),
+  boolean: ending("true|false"),
+  edited: ending(String.raw`true|false|${INTEGER}(?:\.0)?`),
+  anyValue: new RegExp(String.raw`"|${ending(String.raw`true|false|\[\]|\{\}|${INTEGER}`).source}`, "y"),
+  line: /(?!)/y,
+};
+/** Steps over whole escapes. It captures a lone surrogate, and a letter or digit that could spell a key. */
+const ESCAPE = /\\(?:\\|ud[89ab]..\\ud[c-f]|(ud[89a-f]|u00(?:3\d|[4-7])))/gi;
+
+/** What the scanner must give for lines to be screened: each key's own value, and the line. */
+export function screeningFields(fields: Field[]): string[] {
+  const keys = keysOf(fields);
+  return [...new Set([...keys, ...keys.includes("edited") ? ["edited_utc"] : [], LINE])];
+}
+
+function spell(value: Value): string | null {
+  return value === null ? null : Object.is(value, -0) ? "-0" : String(value);
+}
+
+export class LineScreen {
+  readonly #ordinary = new Map<string, RegExp>();
+  readonly #member: RegExp;
+  readonly #keepsLine: boolean;
+
+  constructor(fields: Field[]) {
+    const keys = keysOf(fields);
+    for (const key of keys) {
+      const { type, derivation } = fieldNamed(key);
+      this.#ordinary.set(key, derivation && ORDINARY[derivation] || ORDINARY[type]!);
+    }
+    this.#member = new RegExp(String.raw`"(${keys.join("|")})"\s*:\s*`, "gi");
+    this.#keepsLine = fields.map(keyOf).includes(LINE);
+  }
+
+  /** It cannot tell nested keys from the record's own, so it errs only towards writing a line anew. */
+  #isOrdinary(line: string): boolean {
+    if (line.length > LONG_LINE) return false;
+    ESCAPE.lastIndex = this.#member.lastIndex = 0;
+    if (line.includes("\\u")) { for (let found; (found = ESCAPE.exec(line));) if (found[1]) return false; }
+    const seen: string[] = [];
+    for (let found; (found = this.#member.exec(line));) {
+      const form = this.#ordinary.get(found[1]);
+      if (!form || seen.includes(found[1])) return false;
+      seen.push(found[1]);
+      form.lastIndex = this.#member.lastIndex;
+      if (!form.test(line)) return false;
+    }
+    return true;
+  }
+
+  #rewriter(batch: Batch): (row: number) => string {
+    const read: Record<string, Value[]> = Object.create(null);
+    const valueOf = (name: string, row: number): Value => (read[name] ??= valuesOf(batch, name))[row];
+    const keys = [...this.#ordinary.keys()];
+    return (row) => {
+      const members = keys.map((key) => [
+        key,
+        spell((key === "edited" ? valueOf("edited_utc", row) : null) ?? valueOf(key, row)),
+      ]);
+      return Buffer.from(JSON.stringify(Object.fromEntries(members))).toString("latin1");
+    };
+  }
+
+  /** The lines of a batch of `screeningFields`. They are held as Latin-1, a character a byte, to skip decoding. */
+  screen(batch: Batch): { bytes: Uint8Array; longestLine: number } {
+    const column = batch.columns.find(({ name }) => name === LINE)!;
+    const text = Buffer.from(batch.buffer, column.data, dataOffset(batch.buffer, column, batch.rows));
+    const offsets = new Uint32Array(batch.buffer, column.offsets, batch.rows + 1);
+    const rewrite = this.#rewriter(batch);
+    let longestLine = 0;
+    const lines = Array.from({ length: batch.rows }, (_, row) => {
+      const line = text.toString("latin1", offsets[row], offsets[row + 1]);
+      const opening = this.#keepsLine ? `{"${LINE}":${JSON.stringify(line)},` : "{";
+      const screened = this.#isOrdinary(line)
+        ? opening + line.slice(line.indexOf("{") + 1, line.lastIndexOf("}") + 1)
+        : rewrite(row);
+      longestLine = Math.max(longestLine, screened.length + 1);
+      return screened + "\n";
+    });
+    return { bytes: Buffer.from(lines.join(""), "latin1"), longestLine };
+  }
+}

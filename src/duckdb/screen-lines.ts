@@ -4,9 +4,11 @@
 import { Buffer } from "node:buffer";
 import { type Batch, dataOffset, type Value, valuesOf } from "../records/batch.ts";
 import { type Field, fieldNamed, type ValueType } from "../records/schema.ts";
-import { keyOf, keysOf } from "./schema-sql.ts";
+import { keysOf } from "./schema-sql.ts";
 
 const LINE = "raw";
+const OPENING = Buffer.from("{");
+const NEWLINE = Buffer.from("\n");
 /** Writing a longer line anew drops its unwanted keys, which DuckDB would need memory to parse. */
 const LONG_LINE = 1024 * 1024;
 
@@ -47,8 +49,8 @@ export class LineScreen {
       const { type, derivation } = fieldNamed(key);
       this.#ordinary.set(key, derivation && ORDINARY[derivation] || ORDINARY[type]!);
     }
-    this.#member = new RegExp(String.raw`"(${keys.join("|")})"\s*:\s*`, "gi");
-    this.#keepsLine = fields.map(keyOf).includes(LINE);
+    this.#member = new RegExp(String.raw`"(${keys.join("|")})"\s*:\s*`, "g");
+    this.#keepsLine = keys.includes(LINE);
   }
 
   /** It cannot tell nested keys from the record's own, so it errs only towards writing a line anew. */
@@ -58,8 +60,8 @@ export class LineScreen {
     if (line.includes("\\u")) { for (let found; (found = ESCAPE.exec(line));) if (found[1]) return false; }
     const seen: string[] = [];
     for (let found; (found = this.#member.exec(line));) {
-      const form = this.#ordinary.get(found[1]);
-      if (!form || seen.includes(found[1])) return false;
+      const form = this.#ordinary.get(found[1])!;
+      if (seen.includes(found[1])) return false;
       seen.push(found[1]);
       form.lastIndex = this.#member.lastIndex;
       if (!form.test(line)) return false;
@@ -76,26 +78,30 @@ export class LineScreen {
         key,
         spell((key === "edited" ? valueOf("edited_utc", row) : null) ?? valueOf(key, row)),
       ]);
-      return Buffer.from(JSON.stringify(Object.fromEntries(members))).toString("latin1");
+      return JSON.stringify(Object.fromEntries(members));
     };
   }
 
-  /** The lines of a batch of `screeningFields`. They are held as Latin-1, a character a byte, to skip decoding. */
+  /** The lines of a batch of `screeningFields`. They are searched as Latin-1, in which a character is a byte. */
   screen(batch: Batch): { bytes: Uint8Array; longestLine: number } {
     const column = batch.columns.find(({ name }) => name === LINE)!;
     const text = Buffer.from(batch.buffer, column.data, dataOffset(batch.buffer, column, batch.rows));
     const offsets = new Uint32Array(batch.buffer, column.offsets, batch.rows + 1);
     const rewrite = this.#rewriter(batch);
+    const parts: Uint8Array[] = [];
     let longestLine = 0;
-    const lines = Array.from({ length: batch.rows }, (_, row) => {
-      const line = text.toString("latin1", offsets[row], offsets[row + 1]);
-      const opening = this.#keepsLine ? `{"${LINE}":${JSON.stringify(line)},` : "{";
+    for (let row = 0; row < batch.rows; row++) {
+      const [start, end] = [offsets[row], offsets[row + 1]];
+      const line = text.toString("latin1", start, end);
       const screened = this.#isOrdinary(line)
-        ? opening + line.slice(line.indexOf("{") + 1, line.lastIndexOf("}") + 1)
-        : rewrite(row);
-      longestLine = Math.max(longestLine, screened.length + 1);
-      return screened + "\n";
-    });
-    return { bytes: Buffer.from(lines.join(""), "latin1"), longestLine };
+        ? [
+          this.#keepsLine ? Buffer.from(`{"${LINE}":${JSON.stringify(text.toString("utf8", start, end))},`) : OPENING,
+          text.subarray(start + line.indexOf("{") + 1, start + line.lastIndexOf("}") + 1),
+        ]
+        : [Buffer.from(rewrite(row))];
+      parts.push(...screened, NEWLINE);
+      longestLine = Math.max(longestLine, screened.reduce((sum, part) => sum + part.length, NEWLINE.length));
+    }
+    return { bytes: Buffer.concat(parts), longestLine };
   }
 }

@@ -1,10 +1,10 @@
 // The program and each of its threads begin here, and are told apart by name.
 
-import { serve, setThreadEntry } from "./runtime/thread.ts";
+import { serve } from "./runtime/thread.ts";
 
 export async function start(entryUrl: string): Promise<void> {
-  setThreadEntry(entryUrl);
   if (self.name === "decoder") serve(import("./dump/decoder-service.ts"));
   else if (self.name === "worker") serve(import("./convert/worker-service.ts"));
-  else await (await import("./cli/main.ts")).main(Deno.args);
+  else if (self.name === "command") serve(import("./cli/command-service.ts"));
+  else await (await import("./cli/main.ts")).main(Deno.args, entryUrl);
 }

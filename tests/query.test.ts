@@ -106,7 +106,7 @@ test("a terminal gets trees, bars and timelines", async (box) => {
     await show("query --id t3_p,t1_a"),
     /^type +created_at +subreddit +author +score +text\n.* first\n.* A post\n$/,
   );
-  assert.match(await show("stats"), /2020-01 +comments .* █{16}\n.* █{10}▊\n/);
+  assert.match(await show("stats"), /2020-01 +comments .* █{10}\n.* █{6}▊\n/);
   assert.match(await show("sub info s"), /\ncomments +2020-01 █▆ 2020-02\n/);
 }, { ignore: !hasProgram("script") || Deno.build.os !== "linux" });
 

@@ -30,15 +30,25 @@ export interface ScreenOptions {
 
 export class Screen {
   readonly #meters = new Set<RunningMeter>();
+  #isClosed = false;
   #timer?: ReturnType<typeof setInterval>;
   #bars?: { (text: string): void; clear(): void };
 
   constructor(readonly options: ScreenOptions) {}
 
   say(message: string, tone?: "red" | "yellow" | "dim"): void {
+    if (this.#isClosed) return;
     this.clearBars();
     const text = safeText(message);
     writeStderr(`${tone && this.options.color ? styleText(tone, text, { validateStream: false }) : text}\n`);
+  }
+
+  /** Nothing is shown after this. */
+  close(): void {
+    clearInterval(this.#timer);
+    this.#meters.clear();
+    this.clearBars();
+    this.#isClosed = true;
   }
 
   /** They come back at the next redraw. */

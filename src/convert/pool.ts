@@ -10,18 +10,6 @@ import type * as workerService from "./worker-service.ts";
 type Tasks = typeof workerService;
 export type Decoder = Thread<typeof decoderService>;
 
-/** These threads parse strangers' data, so they can read and do nothing else. */
-const READ_ONLY: Deno.PermissionOptionsObject = {
-  read: "inherit",
-  write: false,
-  net: false,
-  env: false,
-  sys: false,
-  run: false,
-  ffi: false,
-  import: "inherit",
-};
-
 export class Pool implements Disposable {
   readonly memory: MemoryGate;
   readonly #threads = new DisposableStack();
@@ -43,7 +31,7 @@ export class Pool implements Disposable {
   }
 
   #startWorker(): Thread<Tasks> {
-    return this.#threads.use(new Thread<Tasks>("worker", READ_ONLY));
+    return this.#threads.use(new Thread<Tasks>("worker"));
   }
 
   /** A decoder is the slowest stage, so while it has work no task may take its core. */
@@ -83,7 +71,7 @@ export class Pool implements Disposable {
   takeDecoder(): Decoder {
     // Starting a thread takes as long as converting a small file, so both kinds start together.
     const decoder = this.#idleDecoders.pop() ??
-      this.#threads.use(new Thread<typeof decoderService>("decoder", READ_ONLY));
+      this.#threads.use(new Thread<typeof decoderService>("decoder"));
     this.warmUp(1);
     return decoder;
   }

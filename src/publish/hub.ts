@@ -1,5 +1,6 @@
 // The few calls that arctic makes of one dataset repository. Each is one try.
 
+import "./as-backend.ts";
 import { commit, createRepo, datasetInfo, downloadFile, listFiles, whoAmI } from "@huggingface/hub";
 import { HubFailure, type HubOptions, watched } from "./hub-transport.ts";
 

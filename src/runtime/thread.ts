@@ -24,12 +24,30 @@ const KNOWN_ERRORS: Record<string, new (message: string) => Error> = {
   UsageError,
 };
 
-let entryUrl: string;
+export type Role = "command" | "decoder" | "worker";
 
-/** Workers run the program's own entry point, since a bundle or an executable has no other file. */
-export function setThreadEntry(url: string): void {
-  entryUrl = url;
+/** Starts a thread that answers on `port`, and returns what stops it. */
+export type Launch = (role: Role, port: MessagePort, onDeath: (message: string) => void) => () => void;
+
+/** From a thread to the host. Without `start`, it asks for a stop. */
+export interface HostRequest {
+  id: number;
+  start?: { role: Role; port: MessagePort };
 }
+
+export interface HostNotice {
+  port?: MessagePort;
+  died?: { id: number; message: string };
+}
+
+const host = self as unknown as Pick<Worker, "onmessage" | "postMessage">;
+const onDeaths: ((message: string) => void)[] = [];
+
+const askHost: Launch = (role, port, onDeath) => {
+  const id = onDeaths.push(onDeath) - 1;
+  host.postMessage({ id, start: { role, port } } satisfies HostRequest, [port]);
+  return () => host.postMessage({ id } satisfies HostRequest);
+};
 
 function buffersIn(value: unknown, found = new Set<ArrayBuffer>()): Set<ArrayBuffer> {
   if (value instanceof ArrayBuffer) found.add(value);
@@ -39,24 +57,27 @@ function buffersIn(value: unknown, found = new Set<ArrayBuffer>()): Set<ArrayBuf
 }
 
 export class Thread<Calls extends Service<Calls>> implements Disposable {
-  readonly #worker: Worker;
+  readonly #port: MessagePort;
+  readonly #stop: () => void;
   readonly #waiting = new Map<number, PromiseWithResolvers<unknown>>();
   #nextId = 0;
   #death?: Error;
 
-  /** `role` picks the service in main.ts. */
-  constructor(role: string, permissions: Deno.PermissionOptions) {
-    this.#worker = new Worker(entryUrl, { type: "module", name: role, deno: { permissions } });
-    this.#worker.onmessage = ({ data: { id, value, failure } }: MessageEvent<Reply>): void => {
+  /** `role` picks the service in start.ts. */
+  constructor(role: Role, launch = askHost) {
+    const { port1, port2 } = new MessageChannel();
+    this.#port = port1;
+    this.#stop = launch(
+      role,
+      port2,
+      (message) => this.#end(new Error(`a worker died (${message}); run the command again`)),
+    );
+    this.#port.onmessage = ({ data: { id, value, failure } }: MessageEvent<Reply>): void => {
       const call = this.#waiting.get(id);
       this.#waiting.delete(id);
       if (!failure) return call?.resolve(value);
       const error = new (KNOWN_ERRORS[failure.name] ?? Error)(failure.message);
       call?.reject(Object.assign(error, { stack: failure.stack }));
-    };
-    this.#worker.onerror = (event: ErrorEvent): void => {
-      event.preventDefault();
-      this.#end(new Error(`a worker died (${event.message}); run the command again`));
     };
   }
 
@@ -68,7 +89,7 @@ export class Thread<Calls extends Service<Calls>> implements Disposable {
     const call = Promise.withResolvers<unknown>();
     const id = this.#nextId++;
     this.#waiting.set(id, call);
-    this.#worker.postMessage({ id, name, argument } satisfies Request, [...buffersIn(argument)]);
+    this.#port.postMessage({ id, name, argument } satisfies Request, [...buffersIn(argument)]);
     return call.promise as Promise<Awaited<ReturnType<Calls[Name]>>>;
   }
 
@@ -78,7 +99,8 @@ export class Thread<Calls extends Service<Calls>> implements Disposable {
 
   #end(reason: Error): void {
     this.#death ??= reason;
-    this.#worker.terminate();
+    this.#stop();
+    this.#port.close();
     for (const call of this.#waiting.values()) call.reject(reason);
     this.#waiting.clear();
   }
@@ -88,9 +110,15 @@ export class Thread<Calls extends Service<Calls>> implements Disposable {
   }
 }
 
-/** Answers calls from the parent thread. It listens at once, so that no call is lost while the service loads. */
+/** Answers calls. It listens at once, so that none is lost while the service loads. */
 export function serve(loading: Promise<object>): void {
-  const parent = self as unknown as Pick<Worker, "onmessage" | "postMessage">;
+  host.onmessage = ({ data: { port, died } }: MessageEvent<HostNotice>): void => {
+    if (port) answerOn(port, loading);
+    if (died) onDeaths[died.id](died.message);
+  };
+}
+
+function answerOn(parent: MessagePort, loading: Promise<object>): void {
   parent.onmessage = async ({ data: { id, name, argument } }: MessageEvent<Request>): Promise<void> => {
     try {
       const service = await loading as Record<string, (argument: unknown) => unknown>;

@@ -2,5 +2,6 @@ import project from "../../deno.json" with { type: "json" };
 
 export const VERSION: string = project.version;
 
-/** A run from source has neither. */
-export const BUILD = { commit: "source", date: "unknown" };
+/** scripts/bundle.ts puts it at the top of the bundle. A run from source has neither. */
+export const BUILD = (globalThis as { ARCTIC_BUILD?: { commit: string; date: string } }).ARCTIC_BUILD ??
+  { commit: "source", date: "unknown" };

@@ -105,7 +105,7 @@ export class ShardFolder {
         // It was swapped in, or the next writer clears it.
       }
     };
-    addEventListener("unload", discard);
+    addEventListener("arctic:stop", discard);
     try {
       const manifest = await build();
       await writeManifest(this.aside, manifest);
@@ -115,7 +115,7 @@ export class ShardFolder {
       await this.#retireOld();
       return manifest;
     } finally {
-      removeEventListener("unload", discard);
+      removeEventListener("arctic:stop", discard);
       discard();
     }
   }

@@ -4,13 +4,12 @@ import { type Grouping, type Totals, totalsBy } from "../../store/stats.ts";
 import { bar } from "../charts.ts";
 import type { Context } from "../context.ts";
 
-const BAR_CELLS = 16;
 /** A column without a name, since it only pictures the records. */
 const BAR = " ";
 
-function withBars(rows: Totals[]): Totals[] {
+function withBars(rows: Totals[], cells: number): Totals[] {
   const most = rows.reduce((most, { records }) => Math.max(most, records), 0);
-  return rows.map((row) => ({ ...row, [BAR]: bar(row.records, most, BAR_CELLS) }));
+  return rows.map((row) => ({ ...row, [BAR]: bar(row.records, most, cells) }));
 }
 
 export async function run(context: Context, { by }: { by: Grouping }): Promise<void> {
@@ -25,7 +24,7 @@ export async function run(context: Context, { by }: { by: Grouping }): Promise<v
   });
   using index = await StoreIndex.open(directories);
   const totals = totalsBy(index, by, output.limit);
-  if (await report.print(isGlance ? withBars([...totals]) : totals) === 0) {
+  if (await report.print(isGlance ? withBars([...totals], Math.floor(context.stdout.width! / 8)) : totals) === 0) {
     throw new NoDataError("the store is empty; fill it with arctic process, pull --process, sub or user");
   }
 }

@@ -1,0 +1,57 @@
+// usage: deno task compile [PLATFORM...]. Writes executables and their checksums to dist/.
+// The DuckDB build holds a native library that is installed for this machine, so it is compiled only for this one.
+
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import project from "../deno.json" with { type: "json" };
+import { bundle, DIST } from "./bundle.ts";
+import { type Build, permissionFlags } from "./launch.ts";
+import { deno } from "./programs.ts";
+
+const TARGETS: Record<string, string> = {
+  "linux-x64": "x86_64-unknown-linux-gnu",
+  "linux-arm64": "aarch64-unknown-linux-gnu",
+  "macos-x64": "x86_64-apple-darwin",
+  "macos-arm64": "aarch64-apple-darwin",
+  "windows-x64": "x86_64-pc-windows-msvc",
+};
+const DUCKDB = "@duckdb/node-api";
+
+const [build, ...asked] = Deno.args as [Build, ...string[]];
+const possible = Object.keys(TARGETS).filter((platform) =>
+  build === "arctic" || TARGETS[platform] === Deno.build.target
+);
+const unknown = asked.find((platform) => !possible.includes(platform));
+if (unknown) throw new Error(`cannot compile for "${unknown}"; choose from ${possible.join(", ")}`);
+
+const name = build === "duckdb" ? "arctic-duckdb" : "arctic";
+// Outside the checkout, or Deno would embed all of its node_modules.
+const stage = await Deno.makeTempDir({ prefix: "arctic-compile-" });
+try {
+  const program = join(stage, `${name}.js`);
+  await (build === "duckdb" ? bundle(program, "main-duckdb.ts", [DUCKDB]) : bundle(program));
+  const imports = build === "duckdb" ? { [DUCKDB]: project.imports[DUCKDB] } : {};
+  await Deno.writeTextFile(join(stage, "deno.json"), JSON.stringify({ imports }));
+  await Deno.mkdir(DIST, { recursive: true });
+  if (build === "arctic") await Deno.copyFile(program, join(DIST, "arctic.js"));
+  for (const platform of asked.length ? asked : possible) {
+    const output = join(DIST, `${name}-${platform}${platform.startsWith("windows") ? ".exe" : ""}`);
+    const flags = [
+      "--no-check",
+      "--config",
+      join(stage, "deno.json"),
+      "--target",
+      TARGETS[platform],
+      ...permissionFlags(build),
+    ];
+    await deno("compile", ...flags, "--output", output, program);
+  }
+} finally {
+  await Deno.remove(stage, { recursive: true });
+}
+
+const files = [...Deno.readDirSync(DIST)].map(({ name }) => name).filter((name) => name.startsWith("arctic")).sort();
+const sums = files.map((name) =>
+  `${createHash("sha256").update(Deno.readFileSync(join(DIST, name))).digest("hex")}  ${name}\n`
+);
+await Deno.writeTextFile(join(DIST, "SHA256SUMS"), sums.join(""));

@@ -1,0 +1,23 @@
+// Installs `arctic` where Deno installs programs. The bundle is copied there, so the checkout can go.
+
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { bundle } from "./bundle.ts";
+import { permissionFlags } from "./launch.ts";
+import { deno } from "./programs.ts";
+
+// Deno takes a root that ends in bin for the folder of programs itself.
+const root = resolve(Deno.env.get("DENO_INSTALL_ROOT") || join(homedir(), ".deno")).replace(/[/\\]bin$/, "");
+const program = await bundle(join(root, "share", "arctic", "arctic.js"));
+await deno(
+  "install",
+  "--global",
+  "--force",
+  "--no-config",
+  "--root",
+  root,
+  "--name",
+  "arctic",
+  ...permissionFlags("arctic"),
+  program,
+);

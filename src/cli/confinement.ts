@@ -1,0 +1,92 @@
+// What each command may reach. Its work runs in a thread that has these permissions and no others.
+
+import { resolve } from "node:path";
+import type { Role } from "../runtime/thread.ts";
+import type { Invocation } from "./commands.ts";
+import type { SelectionFlags } from "./selection.ts";
+import { expandHome, type Settings } from "./settings.ts";
+
+export interface Reach {
+  /** Beside arctic's own directories. What may be written may also be read. */
+  read?: (string | undefined)[];
+  write?: (string | undefined)[];
+  /** Addresses, or true where peers or a server choose the hosts. */
+  net?: string[] | true;
+  /** The threads that it is sure to ask for. */
+  threads?: Role[];
+}
+
+const listFiles = (...lists: (string[] | undefined)[]): string[] =>
+  lists.flatMap((list) => list ?? []).filter((item) => item.startsWith("@")).map((item) => expandHome(item.slice(1)));
+
+function selectionFiles(
+  { subreddit, author, excludeAuthor, id, linkId, contains, pseudonymize }: SelectionFlags,
+): (string | undefined)[] {
+  return [
+    ...listFiles(subreddit, author, excludeAuthor, id, linkId, contains),
+    pseudonymize && expandHome(pseudonymize),
+  ];
+}
+
+async function hasOwnTorrents({ directories }: Settings): Promise<boolean> {
+  return (await (await import("../sources/catalog-files.ts")).readEntries(directories, "added")).length > 0;
+}
+
+/** Undefined for a command that reads nothing from anyone, and so needs no thread of its own. */
+export async function reachOf({ name, args }: Invocation, settings: Settings): Promise<Reach | undefined> {
+  const { apiUrl, catalogUrl, hubToken } = settings.services;
+  switch (name) {
+    case "process":
+      return { read: args.inputs, write: [args.out], threads: ["decoder", "worker"] };
+    case "query":
+      return { read: [args.scope, ...selectionFiles(args.flags)], threads: ["worker"] };
+    case "extract":
+      return {
+        read: [...args.inputs, ...selectionFiles(args.flags)],
+        write: [args.out],
+        net: args.pull || [],
+        threads: ["decoder", "worker"],
+      };
+    case "forget":
+      return { read: listFiles(args.author, args.id) };
+    case "fetch":
+      return {
+        read: listFiles(args.names),
+        net: args.stallMs !== undefined && await hasOwnTorrents(settings) || [apiUrl],
+      };
+    case "catalog":
+      return { net: args.sizes || [] };
+    case "catalog refresh":
+      return { net: [catalogUrl] };
+    case "catalog add":
+      return /^(magnet|https?):/i.test(args.torrent) ? { net: true } : { read: [args.torrent] };
+    case "pull":
+      return { net: true };
+    case "publish":
+      return { read: [hubToken.path], net: true };
+    default:
+      return ["version", "info", "plan", "completions"].includes(name) ? undefined : {};
+  }
+}
+
+function hostAndPort(address: string): string {
+  const { hostname, port, protocol } = new URL(address);
+  return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
+}
+
+export function permissionsFor(
+  { read = [], write = [], net = [] }: Reach,
+  { directories }: Settings,
+): Record<Role, Deno.PermissionOptionsObject> {
+  const paths = (named: (string | undefined)[]): string[] =>
+    named.flatMap((path) => path === undefined ? [] : [resolve(path)]);
+  const writable = [...Object.values(directories), ...paths(write)];
+  // The threads that parse strangers' data can read, and do nothing else. A permission that is not named is denied.
+  const reader = { read: [...writable, ...paths(read)], import: "inherit" as const };
+  const hosts = net === true ? "inherit" : net.length > 0 && net.map(hostAndPort);
+  return {
+    decoder: reader,
+    worker: reader,
+    command: { ...reader, write: writable, net: hosts, env: "inherit", sys: "inherit", ffi: "inherit" },
+  };
+}

@@ -29,23 +29,44 @@ export function duration(text: string): number {
   throw new InvalidArgumentError("Give a time such as 90s, 10m or 2h, up to 24 days.");
 }
 
+/** A parser that shows its choices, for completion. */
+type Chooser<Value> = ((text: string) => Value) & { choices: readonly string[] };
+
 export function oneOf<Choice extends string>(
   choices: readonly Choice[],
   aliases: Record<string, Choice> = {},
-): (text: string) => Choice {
-  return (text) => {
+): Chooser<Choice> {
+  const parse = (text: string): Choice => {
     const word = text.trim().toLowerCase();
     const choice = Object.hasOwn(aliases, word) ? aliases[word] : choices.find((choice) => choice === word);
     if (!choice) throw new InvalidArgumentError(`Choose ${choices.join(", ")}.`);
     return choice;
   };
+  return Object.assign(parse, { choices });
 }
 
 export const engineName = oneOf<Engine>(["native", "duckdb"], { go: "native" });
 
+const kindName = oneOf([...RECORD_TYPES, "both"], { posts: "submissions" });
+
 export function recordTypes(text: string): RecordType[] {
-  const kind = oneOf([...RECORD_TYPES, "both"], { posts: "submissions" })(text);
+  const kind = kindName(text);
   return kind === "both" ? [...RECORD_TYPES] : [kind];
+}
+recordTypes.choices = kindName.choices;
+
+export const MAX_SLICES = 10_000;
+
+export interface Slice {
+  /** From 1. */
+  index: number;
+  count: number;
+}
+
+export function slice(text: string): Slice {
+  const [, index, count] = (/^(\d+)\/(\d+)$/.exec(text.trim()) ?? []).map(Number);
+  if (index >= 1 && index <= count && count <= MAX_SLICES) return { index, count };
+  throw new InvalidArgumentError(`Give I/N, such as 2/5, with I from 1 to N and N up to ${MAX_SLICES}.`);
 }
 
 /** Adds a comma list to those given before. */

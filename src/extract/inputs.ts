@@ -62,7 +62,21 @@ function monthInput(month: Month, type: RecordType, downloads: Downloads, pulls:
   };
 }
 
-/** `named` is what `--type` says of a file whose name does not. A path that exists is never taken for months. */
+export function monthInputs(
+  months: Month[],
+  types: readonly RecordType[],
+  downloads: Downloads,
+  pulls: boolean,
+): Input[] {
+  return months.flatMap((month) => types.map((type) => monthInput(month, type, downloads, pulls)));
+}
+
+/** A path that exists is never taken for months. */
+export async function namesMonths(text: string): Promise<boolean> {
+  return looksLikeMonths(text) && !await ifExists(Deno.stat(text));
+}
+
+/** `named` is what `--type` says of a file whose name does not. */
 export async function findInputs(
   given: string[],
   types: readonly RecordType[],
@@ -72,7 +86,7 @@ export async function findInputs(
 ): Promise<Input[]> {
   const inputs = new Map<string, Input>();
   for (const text of given) {
-    if (looksLikeMonths(text) && !await ifExists(Deno.stat(text))) {
+    if (await namesMonths(text)) {
       for (const month of resolveMonths({ months: [text] }, downloads.catalog)) {
         for (const type of types) {
           inputs.set(downloads.localPath(type, month), monthInput(month, type, downloads, pulls));

@@ -4,7 +4,7 @@ import type { Conversions } from "../../convert/import-dump.ts";
 import { wholeRecords } from "../../convert/write-folder.ts";
 import { extractInput, tallied, type TextFormat } from "../../extract/extract-input.ts";
 import { describeSelection, digestOf, Extraction, EXTRACTION_FILE } from "../../extract/extraction.ts";
-import { findInputs, type Input } from "../../extract/inputs.ts";
+import { findInputs, type Input, monthInputs, namesMonths } from "../../extract/inputs.ts";
 import { RECORD_TYPES, type RecordType } from "../../records/schema.ts";
 import type { OutputOptions } from "../../render/layout.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
@@ -20,11 +20,14 @@ import { runMonthJobs } from "../month-jobs.ts";
 import { Report } from "../printer.ts";
 import { type Offer, openRecordOutput, PrintedRecords } from "../record-output.ts";
 import { resolveSelection, type SelectionFlags } from "../selection.ts";
+import { monthsOfSlice } from "../slicing.ts";
 import { Targets } from "../targets.ts";
+import type { Slice } from "../values.ts";
 
 export interface ExtractArguments {
   inputs: string[];
   out?: string;
+  slice?: Slice;
   pull: boolean;
   force: boolean;
   extras: string[];
@@ -191,7 +194,7 @@ async function write(job: Job, inputs: Input[], extraction: Extraction, text?: T
 
 export async function run(
   context: Context,
-  { inputs: given, out, pull, force, extras, stallMs, flags }: ExtractArguments,
+  { inputs: given, out, slice, pull, force, extras, stallMs, flags }: ExtractArguments,
 ): Promise<number> {
   const { kind: types = RECORD_TYPES, threads: isThreaded = false } = flags;
   if (flags.pseudonymize !== undefined && extras.includes("raw")) {
@@ -200,11 +203,17 @@ export async function run(
   if (isThreaded && given.includes("-")) {
     throw new UsageError("--threads reads its input twice, which a pipe does not allow");
   }
+  if (slice && isThreaded) throw new UsageError("--slice cannot be used with --threads, as discussions span months");
+  for (const text of slice ? given : []) {
+    if (!await namesMonths(text)) throw new UsageError(`--slice divides months, not files or folders such as ${text}`);
+  }
+  const sliced = monthsOfSlice({ months: given, types, slice });
+  if (sliced?.length === 0) return EXIT.done;
   using conversions = startConversions(context, extras, "native");
   const { pool } = conversions;
   const selection = pool.selection = { ...await resolveSelection(flags), ...pool.selection };
   await using downloads = await startDownloads(context, { stallMs });
-  const inputs = await findInputs(
+  const inputs = sliced ? monthInputs(sliced, types, downloads, pull) : await findInputs(
     given,
     isThreaded ? RECORD_TYPES : types,
     types.length === 1 ? types[0] : undefined,

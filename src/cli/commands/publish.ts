@@ -4,8 +4,7 @@ import { patiently } from "../../publish/hub-transport.ts";
 import { HubRepo, tokenOwner } from "../../publish/hub.ts";
 import { type MonthKey, splitKey } from "../../publish/ledger.ts";
 import { isCurrent, MonthPublisher, type Publishing } from "../../publish/publish-month.ts";
-import { type MonthChoice, resolveMonths } from "../../records/months.ts";
-import type { RecordType } from "../../records/schema.ts";
+import { resolveMonths } from "../../records/months.ts";
 import { BlockedError, NoDataError, UsageError } from "../../runtime/errors.ts";
 import { ifExists } from "../../runtime/files.ts";
 import { log } from "../../runtime/log.ts";
@@ -14,11 +13,12 @@ import { readRemovalList } from "../../store/removal-list.ts";
 import type { Context } from "../context.ts";
 import { startConversions } from "../conversions.ts";
 import { startDownloads } from "../downloads.ts";
+import { EXIT } from "../exit-codes.ts";
 import { runMonthJobs } from "../month-jobs.ts";
+import { monthsOfSlice, type SlicedChoice } from "../slicing.ts";
 import { Targets } from "../targets.ts";
 
-export interface PublishArguments extends MonthChoice {
-  types: RecordType[];
+export interface PublishArguments extends SlicedChoice {
   repo?: string;
   commit?: boolean;
   private?: boolean;
@@ -59,8 +59,10 @@ export async function run(context: Context, args: PublishArguments): Promise<num
     records: "int64",
     bytes: "int64",
   });
+  const sliced = monthsOfSlice(args);
+  if (sliced?.length === 0) return EXIT.done;
   await using downloads = await startDownloads(context, { stallMs });
-  const asked = resolveMonths(args, downloads.catalog).flatMap((month) =>
+  const asked = (sliced ?? resolveMonths(args, downloads.catalog)).flatMap((month) =>
     args.types.map((type): MonthKey => `${month} ${type}`)
   );
   using conversions = startConversions(context);

@@ -4,7 +4,7 @@ import pMap from "p-map";
 import { measureBudget } from "../../convert/budget.ts";
 import { importDump } from "../../convert/import-dump.ts";
 import { describeDump } from "../../dump/dump-file.ts";
-import { type Month, type MonthChoice, resolveMonths } from "../../records/months.ts";
+import { type Month, resolveMonths } from "../../records/months.ts";
 import type { RecordType } from "../../records/schema.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
 import { StoreIndex } from "../../store/index-db.ts";
@@ -14,11 +14,12 @@ import type { ShardFolder } from "../../store/shard-folder.ts";
 import type { Context } from "../context.ts";
 import { startConversions } from "../conversions.ts";
 import { startDownloads } from "../downloads.ts";
+import { EXIT } from "../exit-codes.ts";
+import { monthsOfSlice, type SlicedChoice } from "../slicing.ts";
 import { Targets } from "../targets.ts";
 import { announceEverything } from "./pull-everything.ts";
 
-export interface PullArguments extends MonthChoice {
-  types: RecordType[];
+export interface PullArguments extends SlicedChoice {
   process: boolean;
   extras: string[];
   stallMs: number;
@@ -54,12 +55,14 @@ export async function run(context: Context, args: PullArguments): Promise<number
     info_hash: "text",
     path: "text",
   });
+  const sliced = monthsOfSlice(args);
+  if (sliced?.length === 0) return EXIT.done;
   await using downloads = await startDownloads(context, { stallMs, force });
   using conversions = process ? startConversions(context, extras) : undefined;
   const { directories, workers } = context.settings;
   const { catalog } = downloads;
   const isEverything = !args.months?.length && args.from === undefined && args.to === undefined;
-  const dumps = resolveMonths(args, catalog).flatMap((month) => types.map((type) => ({ month, type })))
+  const dumps = (sliced ?? resolveMonths(args, catalog)).flatMap((month) => types.map((type) => ({ month, type })))
     .filter(({ month, type }) => !isEverything || catalog.has(type, month));
   if (dumps.length === 0) {
     throw new NoDataError(`no month of that range is published; the catalog has ${catalog.first} to ${catalog.last}`);

@@ -1,5 +1,5 @@
 import { RECORD_TYPES } from "../../records/schema.ts";
-import { type AddCommands, examples, stallOption, typeOption, withOption } from "./shared.ts";
+import { type AddCommands, examples, sliceOption, stallOption, typeOption, withOption } from "./shared.ts";
 
 export const addDownloadCommands: AddCommands = (arctic, run) => {
   arctic.command("pull")
@@ -9,6 +9,7 @@ export const addDownloadCommands: AddCommands = (arctic, run) => {
     .option("--from <month>", "the first month")
     .option("--to <month>", "the last month")
     .addOption(typeOption("comments, submissions or both (default: both)"))
+    .addOption(sliceOption())
     .option("--process", "convert each dump into the store")
     .addOption(withOption())
     .addOption(stallOption("a download"))
@@ -17,10 +18,20 @@ export const addDownloadCommands: AddCommands = (arctic, run) => {
       "after",
       examples("arctic pull 2010-01", "arctic pull --from 2012-01 --to 2012-06 --type comments --process"),
     )
-    .action((months, { from, to, kind, process = false, with: extras = [], stallTimeout, force = false }) =>
+    .action((months, { from, to, kind, slice, process = false, with: extras = [], stallTimeout, force = false }) =>
       run({
         name: "pull",
-        args: { months, from, to, types: kind ?? [...RECORD_TYPES], process, extras, stallMs: stallTimeout, force },
+        args: {
+          months,
+          from,
+          to,
+          slice,
+          types: kind ?? [...RECORD_TYPES],
+          process,
+          extras,
+          stallMs: stallTimeout,
+          force,
+        },
       })
     );
 

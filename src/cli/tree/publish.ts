@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from "@commander-js/extra-typings";
 import { RECORD_TYPES } from "../../records/schema.ts";
-import { type AddCommands, examples, stallOption, typeOption } from "./shared.ts";
+import { type AddCommands, examples, sliceOption, stallOption, typeOption } from "./shared.ts";
 
 function repoName(text: string): string {
   const name = text.trim().replace(/^(https:\/\/huggingface\.co\/|hf:\/\/)datasets\//, "").replace(/\/$/, "");
@@ -19,6 +19,7 @@ export const addPublishCommands: AddCommands = (arctic, run) => {
     .option("--from <month>", "the first month (default: the catalog's)")
     .option("--to <month>", "the last month (default: the catalog's)")
     .addOption(typeOption("comments, submissions or both (default)"))
+    .addOption(sliceOption())
     .option("--repo <owner/name>", "the dataset (default: arctic, under the token's owner)", repoName)
     .option("--commit", "really upload, with the token in HF_TOKEN or from hf auth login")
     .option("--private", "create the dataset private, and refuse one that is public")

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
 import type { SelectionFlags } from "../selection.ts";
 import { amount, count } from "../values.ts";
-import { type AddCommands, examples, stallOption, typeOption, withOption } from "./shared.ts";
+import { type AddCommands, examples, sliceOption, stallOption, typeOption, withOption } from "./shared.ts";
 
 const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
@@ -55,6 +55,7 @@ export const addSelectCommands: AddCommands = (arctic, run) => {
     .argument("<inputs...>", "files, folders, or months such as 2020-01..2024-12")
     .option("--out <dir>", "write a dataset, in Parquet unless -o is given; running it again resumes")
     .option("--pull", "download each missing month, and delete it once it is filtered")
+    .addOption(sliceOption())
     .addOption(withOption())
     .option("--force", "replace another extraction in the --out folder")
     .addOption(stallOption("a download"))
@@ -65,8 +66,8 @@ export const addSelectCommands: AddCommands = (arctic, run) => {
         "arctic extract 2020-01..2024-12 --pull --subreddit @subs.txt --contains @terms.txt --with permalink --out study/",
       ),
     )
-    .action((inputs, { out, pull = false, force = false, with: extras = [], stallTimeout: stallMs, ...flags }) =>
-      run({ name: "extract", args: { inputs, out, pull, force, extras, stallMs, flags } })
+    .action((inputs, { out, slice, pull = false, force = false, with: extras = [], stallTimeout: stallMs, ...flags }) =>
+      run({ name: "extract", args: { inputs, out, slice, pull, force, extras, stallMs, flags } })
     );
 
   arctic.command("forget")

@@ -3,7 +3,7 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { parseExtras, type RecordType } from "../../records/schema.ts";
 import type { Invocation } from "../commands.ts";
-import { commaList, duration, recordTypes } from "../values.ts";
+import { commaList, duration, recordTypes, type Slice, slice } from "../values.ts";
 
 /** Adds a group of commands to the tree. Each one's action ends in `run`. */
 export type AddCommands = (arctic: Command, run: (invocation: Invocation) => void) => void;
@@ -22,6 +22,11 @@ export function withOption(): Option<"--with <fields>", undefined, undefined, st
     'more source fields as columns, such as permalink,edited; "raw" is the whole line',
   )
     .argParser((text, earlier?: string[]) => parseExtras(commaList(text, earlier)));
+}
+
+export function sliceOption(): Option<"--slice <I/N>", undefined, undefined, Slice> {
+  return new Option("--slice <I/N>", "only this share of the months, such as 2/5; arctic plan shows them")
+    .argParser(slice);
 }
 
 export function stallOption(what: string): Option<"--stall-timeout <time>", undefined, number, number> {

@@ -23,10 +23,9 @@ export async function bundle(
 ): Promise<string> {
   await Deno.mkdir(dirname(path), { recursive: true });
   await deno("bundle", "-q", "--minify", ...external.flatMap((name) => ["--external", name]), "--output", path, entry);
-  await Deno.writeTextFile(
-    path,
-    `globalThis.ARCTIC_BUILD=${JSON.stringify(await buildInfo())};\n${await Deno.readTextFile(path)}`,
-  );
+  // `require` serves only Node's built-in modules, but refuses to be made for an http address.
+  const code = (await Deno.readTextFile(path)).replace("createRequire(import.meta.url)", 'createRequire("/")');
+  await Deno.writeTextFile(path, `globalThis.ARCTIC_BUILD=${JSON.stringify(await buildInfo())};\n${code}`);
   return path;
 }
 

@@ -29,7 +29,7 @@ const name = build === "duckdb" ? "arctic-duckdb" : "arctic";
 const stage = await Deno.makeTempDir({ prefix: "arctic-compile-" });
 try {
   const program = join(stage, `${name}.js`);
-  await (build === "duckdb" ? bundle(program, "main-duckdb.ts", [DUCKDB]) : bundle(program));
+  await (build === "duckdb" ? bundle(program, "main-duckdb.ts", [DUCKDB, `${DUCKDB}/*`]) : bundle(program));
   const imports = build === "duckdb" ? { [DUCKDB]: project.imports[DUCKDB] } : {};
   await Deno.writeTextFile(join(stage, "deno.json"), JSON.stringify({ imports }));
   await Deno.mkdir(DIST, { recursive: true });

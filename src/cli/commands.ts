@@ -1,10 +1,12 @@
 // Each command's code loads only when it runs.
 
 import type { Context } from "./context.ts";
-import { DOWNLOAD_COMMANDS } from "./download-commands.ts";
 
 const COMMANDS = {
-  ...DOWNLOAD_COMMANDS,
+  catalog: () => import("./commands/catalog.ts"),
+  "catalog add": () => import("./commands/catalog-add.ts"),
+  "catalog refresh": () => import("./commands/catalog-refresh.ts"),
+  check: () => import("./commands/check.ts"),
   completions: () => import("./commands/completions.ts"),
   entityInfo: () => import("./commands/entity-info.ts"),
   extract: () => import("./commands/extract.ts"),
@@ -14,6 +16,7 @@ const COMMANDS = {
   plan: () => import("./commands/plan.ts"),
   process: () => import("./commands/process.ts"),
   publish: () => import("./commands/publish.ts"),
+  pull: () => import("./commands/pull.ts"),
   query: () => import("./commands/query.ts"),
   sql: () => import("./commands/sql.ts"),
   stats: () => import("./commands/stats.ts"),

@@ -1,6 +1,5 @@
 // One input into an extraction's folder, unless it is already there.
 
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Conversions } from "../convert/import-dump.ts";
@@ -10,6 +9,7 @@ import type { DumpFile } from "../dump/dump-file.ts";
 import type { SkippedLine } from "../dump/line-audit.ts";
 import type { RecordType } from "../records/schema.ts";
 import { ifExists, writeDurably } from "../runtime/files.ts";
+import { sha256OfFile } from "../runtime/hash.ts";
 import { VERSION } from "../runtime/version.ts";
 import type { Selected, Wanted } from "../select/selector.ts";
 import { totalBytes } from "../store/manifest.ts";
@@ -58,14 +58,6 @@ export interface Extracting {
   converting<Result>(work: () => Promise<Result>): Promise<Result>;
 }
 
-async function sha256Of(path: string, signal: AbortSignal): Promise<string> {
-  const hash = createHash("sha256");
-  const chunk = new Uint8Array(4 * 1024 * 1024);
-  using file = await Deno.open(path);
-  for (let count; !signal.aborted && (count = await file.read(chunk));) hash.update(chunk.subarray(0, count));
-  return hash.digest("hex");
-}
-
 async function isDone(record: InputRecord, input: Input, path: string, under: InputRecord["under"]): Promise<boolean> {
   const now = await input.identity();
   // A month's dump is gone once it has been extracted.
@@ -110,7 +102,7 @@ export async function extractInput(
     );
   };
   const [bytes, sha256] = await converting(() =>
-    Promise.all([write(), dump.identity.fingerprint && sha256Of(dump.path, hashing.signal)])
+    Promise.all([write(), dump.identity.fingerprint && sha256OfFile(dump.path, hashing.signal)])
   );
   const record = {
     type,

@@ -5,12 +5,12 @@ import { DatabaseSync, type SQLInputValue } from "node:sqlite";
 import type { SubredditCount } from "../records/census.ts";
 import { monthStart } from "../records/months.ts";
 import { messageOf } from "../runtime/errors.ts";
-import { removeTree } from "../runtime/files.ts";
+import { ifExists, removeTree } from "../runtime/files.ts";
 import { log } from "../runtime/log.ts";
 import { type Directories, indexPath, listUnits, type Unit, unitFolder } from "./layout.ts";
 import { lock } from "./lock.ts";
-import { DamagedManifest, SUBREDDITS_FILE, totalBytes } from "./manifest.ts";
-import type { HeldFolder } from "./shard-folder.ts";
+import { DamagedManifest, type Manifest, SUBREDDITS_FILE, totalBytes } from "./manifest.ts";
+import type { ShardFolder } from "./shard-folder.ts";
 
 /** An index of any other version is dropped and built again. */
 const INDEX_VERSION = 1;
@@ -27,6 +27,24 @@ const SCHEMA = `
   ) WITHOUT ROWID;
   PRAGMA user_version = ${INDEX_VERSION};`;
 
+async function readUnit(folder: ShardFolder, isRetry = false): Promise<[Manifest, SubredditCount[]] | undefined> {
+  const held = await folder.read();
+  if (!held) return undefined;
+  const path = join(held.directory, SUBREDDITS_FILE);
+  try {
+    return [held.manifest, JSON.parse(await Deno.readTextFile(path))];
+  } catch {
+    if (isRetry) throw new DamagedManifest(path);
+    // A writer may have swapped the folder between the two reads.
+    return readUnit(folder, true);
+  }
+}
+
+async function removeDatabase(path: string): Promise<void> {
+  await removeTree(`${path}-journal`);
+  await removeTree(path);
+}
+
 export class StoreIndex implements Disposable {
   readonly #db: DatabaseSync;
 
@@ -34,23 +52,24 @@ export class StoreIndex implements Disposable {
     this.#db = new DatabaseSync(path, { timeout: 600_000 });
   }
 
-  static async open(directories: Directories): Promise<StoreIndex> {
+  /** A damaged unit is an error, unless `onDamage` lets the index do without it. */
+  static async open(directories: Directories, onDamage?: (error: Error) => void): Promise<StoreIndex> {
     const path = indexPath(directories);
     const units = await listUnits(directories);
     const open = async (location: string): Promise<StoreIndex> => {
       using opened = new DisposableStack();
       const index = opened.use(new StoreIndex(location));
-      await index.#update(directories, units);
+      await index.#update(directories, units, onDamage);
       opened.move();
       return index;
     };
-    if (units.length === 0) return await open(":memory:");
+    if (units.length === 0 && !await ifExists(Deno.stat(path))) return await open(":memory:");
     try {
       using _writer = await lock(`${path}.lock`, "the index");
       return await open(path).catch(async (error) => {
         if (error instanceof DamagedManifest) throw error;
         log.debug`rebuilding the index: ${messageOf(error)}`;
-        await Promise.all([removeTree(path), removeTree(`${path}-journal`)]);
+        await removeDatabase(path);
         return await open(path);
       });
     } catch (error) {
@@ -62,14 +81,19 @@ export class StoreIndex implements Disposable {
 
   /** For a writer, whose own work stands even if some other unit is damaged. */
   static async refresh(directories: Directories): Promise<void> {
-    try {
-      using _index = await StoreIndex.open(directories);
-    } catch (error) {
-      log.warn`the index is not up to date: ${messageOf(error)}`;
-    }
+    using _index = await StoreIndex.open(directories, (error) => log.warn`${error.message}`);
   }
 
-  async #update(directories: Directories, units: Unit[]): Promise<void> {
+  static async rebuild(directories: Directories): Promise<void> {
+    const path = indexPath(directories);
+    {
+      using _writer = await lock(`${path}.lock`, "the index");
+      await removeDatabase(path);
+    }
+    using _index = await StoreIndex.open(directories, () => {});
+  }
+
+  async #update(directories: Directories, units: Unit[], onDamage?: (error: Error) => void): Promise<void> {
     const [{ user_version: version }] = this.all<{ user_version: number }>("PRAGMA user_version");
     if (version === 0) this.#db.exec(`BEGIN; ${SCHEMA} COMMIT`);
     else if (version !== INDEX_VERSION) throw new Error(`it has version ${version}`);
@@ -83,8 +107,8 @@ export class StoreIndex implements Disposable {
       // The stamp is taken first. If a writer swaps the folder now, the next opening sees that it changed.
       const stamp = (await folder.locate())?.stamp;
       if (stamp === undefined || stale.delete(keyOf(unit, stamp))) continue;
-      const held = await folder.read();
-      if (held) await this.#add(unit, stamp, held);
+      const contents = await readUnit(folder).catch((error) => onDamage ? onDamage(error) : Promise.reject(error));
+      if (contents) this.#add(unit, stamp, ...contents);
     }
     for (const id of stale.values()) {
       for (const rows of ["units WHERE id", "months WHERE unit", "subreddits WHERE unit"]) {
@@ -94,7 +118,7 @@ export class StoreIndex implements Disposable {
     this.#db.exec("COMMIT");
   }
 
-  async #add({ kind, name, type }: Unit, stamp: string, { directory, manifest }: HeldFolder): Promise<void> {
+  #add({ kind, name, type }: Unit, stamp: string, manifest: Manifest, counts: SubredditCount[]): void {
     const { lastInsertRowid: unit } = this.#db.prepare("INSERT INTO units VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)")
       .run(kind, name, type, stamp, manifest.shards.length, manifest.records, totalBytes(manifest));
     const addMonth = this.#db.prepare("INSERT INTO months VALUES (?, ?, ?, ?)");
@@ -108,10 +132,6 @@ export class StoreIndex implements Disposable {
       );
       addMonth.run(unit, month, shards.length, records);
     }
-    const path = join(directory, SUBREDDITS_FILE);
-    const counts: SubredditCount[] = await Deno.readTextFile(path).then(JSON.parse).catch(() => {
-      throw new DamagedManifest(path);
-    });
     const addSubreddit = this.#db.prepare(`
       INSERT INTO subreddits VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
         records = records + excluded.records, shards = max(shards, excluded.shards),

@@ -59,6 +59,13 @@ export async function scratchFolders(directories: Directories): Promise<ShardFol
   return (await Promise.all(RECORD_TYPES.map((type) => ShardFolder.listIn(scratchParent(directories, type))))).flat();
 }
 
+/** Every directory that holds folders of shards. */
+export function shardParents(directories: Directories): string[] {
+  return RECORD_TYPES.flatMap((
+    type,
+  ) => [...UNIT_KINDS.map((kind) => parentOf(directories, kind, type)), scratchParent(directories, type)]);
+}
+
 export function indexPath(directories: Directories): string {
   return join(directories.data, "index.db");
 }

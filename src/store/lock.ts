@@ -1,9 +1,15 @@
 import { dirname } from "node:path";
+import { ifExists } from "../runtime/files.ts";
 import { log } from "../runtime/log.ts";
 
 async function openLockFile(path: string): Promise<Deno.FsFile> {
   await Deno.mkdir(dirname(path), { recursive: true });
   return await Deno.open(path, { create: true, write: true });
+}
+
+export async function isLocked(path: string): Promise<boolean> {
+  using file = await ifExists(Deno.open(path));
+  return file !== undefined && !await file.tryLock(false);
 }
 
 /**

@@ -76,7 +76,7 @@ export function totalBytes({ shards }: Pick<Manifest, "shards">): number {
 
 export class DamagedManifest extends Error {
   constructor(path: string) {
-    super(`${path} is damaged; import that unit again with --force`);
+    super(`${path} is damaged; arctic check names the remedy`);
   }
 }
 

@@ -33,11 +33,11 @@ function isOurs(name: string): boolean {
 export class ShardFolder {
   readonly aside: string;
   readonly #old: string;
-  readonly #lockFile: string;
+  readonly lockFile: string;
 
   constructor(readonly path: string) {
     const hidden = join(dirname(path), HIDDEN, basename(path));
-    [this.aside, this.#old, this.#lockFile] = [`${hidden}.new`, `${hidden}.old`, `${hidden}.lock`];
+    [this.aside, this.#old, this.lockFile] = [`${hidden}.new`, `${hidden}.old`, `${hidden}.lock`];
   }
 
   /** Every folder in `parent`, with any that a crash caught between its two renames. */
@@ -74,7 +74,7 @@ export class ShardFolder {
   /** Becomes the one writer, and finishes or undoes what a dead one left. */
   async lock(): Promise<Disposable> {
     using held = new DisposableStack();
-    held.use(await lock(this.#lockFile, this.path));
+    held.use(await lock(this.lockFile, this.path));
     await removeTree(this.aside);
     if (await ifExists(Deno.stat(this.#old))) {
       if (await ifExists(Deno.stat(this.path))) await this.#retireOld();

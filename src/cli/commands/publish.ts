@@ -8,6 +8,7 @@ import { resolveMonths } from "../../records/months.ts";
 import { BlockedError, NoDataError, UsageError } from "../../runtime/errors.ts";
 import { ifExists } from "../../runtime/files.ts";
 import { log } from "../../runtime/log.ts";
+import { StoreIndex } from "../../store/index-db.ts";
 import { unitFolder } from "../../store/layout.ts";
 import { readRemovalList } from "../../store/removal-list.ts";
 import type { Context } from "../context.ts";
@@ -109,6 +110,8 @@ export async function run(context: Context, args: PublishArguments): Promise<num
         await report.print([{ month, type, ...await new MonthPublisher(publishing, key).run() }]);
       })));
   await targets.unless(dataset?.halted, jobs);
+  // Only a dry run or --keep leaves shards, but any run may have cleared some.
+  await StoreIndex.refresh(directories);
   if (!commit) log.info`that was a dry run; add --commit to upload`;
   return targets.exitCode;
 }

@@ -33,6 +33,14 @@ export const addStoreCommands: AddCommands = (arctic, run) => {
     .addHelpText("after", examples("arctic stats", "arctic stats --by subreddit -n 20"))
     .action(({ by }) => run({ name: "stats", args: { by } }));
 
+  arctic.command("check")
+    .summary("look for damage in the store")
+    .description("Compare the manifests, the index and the shards, and name the remedy of each problem.")
+    .option("--deep", "also hash every shard and decode every dump")
+    .option("--repair", "first rebuild the index and clear what interrupted runs left; it deletes no data")
+    .addHelpText("after", examples("arctic check", "arctic check --deep --repair"))
+    .action(({ deep = false, repair = false }) => run({ name: "check", args: { deep, repair } }));
+
   arctic.command("info")
     .description("show the hardware budget and the directories in use")
     .addHelpText("after", examples("arctic info --fields cpus,ram_available_gb,sequential"))

@@ -1,6 +1,7 @@
 // Times whole processes side by side. It needs Linux, GNU time, zstd and the DuckDB command line.
 
 import { join } from "node:path";
+import { monthlyDumpName } from "../../src/records/dump-names.ts";
 import type { RecordType } from "../../src/records/schema.ts";
 import { ifExists, removeTree } from "../../src/runtime/files.ts";
 import { corpus } from "../corpus.ts";
@@ -24,7 +25,7 @@ export const duckdb = (sql: string): string => `duckdb -noheader -list -c ${quot
 
 /** Made once, and kept. */
 export async function dumpOf(type: RecordType, month: string, rows: number): Promise<string> {
-  const path = join(BENCH_DIR, String(rows), `${type === "comments" ? "RC" : "RS"}_${month}.zst`);
+  const path = join(BENCH_DIR, String(rows), monthlyDumpName(type, month));
   if (await ifExists(Deno.stat(path))) return path;
   await Deno.mkdir(join(path, ".."), { recursive: true });
   const zstd = new Deno.Command("zstd", { args: ["-qf", "-3", "--long=31", "-o", `${path}.part`], stdin: "piped" })
@@ -44,6 +45,13 @@ export async function dumpOf(type: RecordType, month: string, rows: number): Pro
   return path;
 }
 
+/** A store of one month of comments. */
+export async function storeOf(rows: number): Promise<string> {
+  const store = join(BENCH_DIR, String(rows), "store");
+  await shell(arctic(`process ${quote(await dumpOf("comments", "2025-01", rows))} --data-dir ${quote(store)}`));
+  return store;
+}
+
 export interface Timing {
   seconds: number;
   peakMb: number;
@@ -58,7 +66,7 @@ function warmMemory(gigabytes: number): void {
 /** Takes turns, and gives each contender's median time and highest peak. Each writes under `SCRATCH/<its name>`. */
 export async function race<Name extends string>(
   contenders: Record<Name, string>,
-  { rounds = ROUNDS, warmGb = 5, before = (): unknown => undefined } = {},
+  { rounds = ROUNDS, warmGb = 5 } = {},
 ): Promise<Record<Name, Timing>> {
   const runs = new Map<string, Timing[]>();
   const report = join(BENCH_DIR, "time.txt");
@@ -66,7 +74,6 @@ export async function race<Name extends string>(
     for (const [name, script] of Object.entries<string>(contenders)) {
       await removeTree(join(SCRATCH, name));
       await Deno.mkdir(join(SCRATCH, name), { recursive: true });
-      await before();
       warmMemory(warmGb);
       const start = performance.now();
       await shell(

@@ -1,5 +1,6 @@
 // usage: deno task bench [SUITE [FILE...]]. It prints the tables of docs/performance.md.
 
+import { commands } from "./commands.ts";
 import { convert, scale, startup } from "./convert.ts";
 import { publish } from "./publish.ts";
 import { pull } from "./pull.ts";
@@ -11,9 +12,7 @@ const SUITES: Record<string, (files: string[]) => Promise<void>> = {
   scale,
   pull,
   publish,
-  query,
-  extract,
-};
+  query,, extract, commands }};
 
 const [name, ...files] = Deno.args;
 if (name && !SUITES[name]) throw new Error(`unknown suite "${name}"; the suites are ${Object.keys(SUITES).join(", ")}`);

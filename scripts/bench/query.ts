@@ -13,7 +13,7 @@ import {
   ratio,
   SCRATCH,
   seconds,
-  shell,
+  storeOf,
 } from "./harness.ts";
 
 const SOME_SUBREDDITS = Array.from({ length: 50 }, (_, index) => SUBREDDITS[100 + index * 97]);
@@ -36,8 +36,7 @@ const QUERIES: Record<string, [flags: string, where: string, format?: string]> =
 export async function query(): Promise<void> {
   printHeader("Comments", "Query", "arctic", "DuckDB", "Speed-up");
   for (const rows of [1_500_000, 15_000_000]) {
-    const store = join(BENCH_DIR, String(rows), "store");
-    await shell(arctic(`process ${quote(await dumpOf("comments", "2025-01", rows))} --data-dir ${quote(store)}`));
+    const store = await storeOf(rows);
     const shards = `'${join(store, "work", "months", "comments", "2025-01", "*.parquet")}'`;
     for (const [name, [flags, where, format = "json"]] of Object.entries(QUERIES)) {
       if (where === "true" && rows > 1_500_000) continue;

@@ -7,9 +7,12 @@ export type Build = "arctic" | "duckdb";
 
 /** A permission set of deno.json as flags, for wherever there is no deno.json. The DuckDB build adds only FFI. */
 export function permissionFlags(build: Build): string[] {
-  const granted = Object.entries(project.permissions[build]).map(([name, to]) =>
+  const { env, ...others } = project.permissions[build];
+  const granted = Object.entries({ ...others, env: env.allow }).map(([name, to]) =>
     `--allow-${name}${to === true ? "" : `=${to}`}`
   );
+  // Libraries look at all sorts of variables as they load. Those not named read as unset, and are no error.
+  if (env.ignore) granted.push("--ignore-env");
   return ["--no-prompt", ...project.unstable.map((feature) => `--unstable-${feature}`), ...granted];
 }
 

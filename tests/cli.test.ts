@@ -100,3 +100,12 @@ test("a closed pipe ends a reader with 0, and a writer still finishes", async (b
   await box.ok("stats", { wrap });
   assert.equal((await box.ok("stats")).rows.length, 2);
 });
+
+test("a terminal gets a bar with the rate and the time left", async (box) => {
+  box.write("RC_x.jsonl", jsonl(Array.from({ length: 400 }, (_, id) => ({ id, body: "x".repeat(100_000) }))));
+  const { stdout } = await box.ok("process RC_x.jsonl --chunk-lines 1", {
+    wrap: onTerminal(100),
+    env: { TERM: "xterm" },
+  });
+  assert.match(stdout, /RC_x.jsonl [█░]+ \d+% of 40 MB, [\d.]+ .?B\/s/);
+}, { ignore: !hasProgram("script") || Deno.build.os !== "linux" });

@@ -100,7 +100,7 @@ test("a terminal gets trees, bars and timelines", async (box) => {
     (await box.ok(line, { wrap: onTerminal(80), env: { NO_COLOR: "1" } })).stdout.replaceAll("\r", "");
   assert.match(
     await show("query --id t1_c --threads"),
-    /^A post\nu\/op r\/s · 5 points · 2020-01-01 00:00 · p\n=1\+1\n│ u\/by_a .*\n│ first\n│ │ u\/by_c .*\n│ │ late needle␛\[2J\n│ u\/by_b .*\n│ second\n$/,
+    /^A post\nu\/op r\/s · score 5 · 2020-01-01 00:00 · p\n=1\+1\n│ u\/by_a .*\n│ first\n│ │ u\/by_c .*\n│ │ late needle␛\[2J\n│ u\/by_b .*\n│ second\n$/,
   );
   assert.match(
     await show("query --id t3_p,t1_a"),

@@ -57,7 +57,7 @@ test("each thread is denied all but what its command needs", async (box) => {
       input: () => Deno.stat("RC_x.jsonl"), secret: () => Deno.readFile("secret.txt"),
       store: () => Deno.writeTextFile("data/probe", ""), outside: () => Deno.writeTextFile("probe", ""),
       api: () => fetch("${api.url}"), stranger: () => fetch("${stranger.url}"),
-      run: () => new Deno.Command("/bin/true").output(), ffi: () => Deno.dlopen("libc.so.6", {}), env: () => Deno.env.get("SSH_AUTH_SOCK"),
+      run: () => new Deno.Command("/bin/true").output(), ffi: () => Deno.dlopen("libc.so.6", {}), env: () => Deno.env.get("PATH") ?? Promise.reject({ name: "NotCapable" }),
     };
     const outcomes = Object.entries(tries).map(([name, attempt]) => Promise.try(attempt).then(() => name, (error) => error.name === "NotCapable" ? [] : name));
     Promise.all(outcomes).then((allowed) => console.error("probe", self.name, "may", allowed.flat().join()));

@@ -12,7 +12,10 @@ const SUITES: Record<string, (files: string[]) => Promise<void>> = {
   scale,
   pull,
   publish,
-  query,, extract, commands }};
+  query,
+  extract,
+  commands,
+};
 
 const [name, ...files] = Deno.args;
 if (name && !SUITES[name]) throw new Error(`unknown suite "${name}"; the suites are ${Object.keys(SUITES).join(", ")}`);

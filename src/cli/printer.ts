@@ -14,6 +14,8 @@ import { render, renderHeader } from "../render/render.ts";
 import type { TableStyle, TableWriter } from "../render/table.ts";
 import { withScratch } from "../runtime/kernel.ts";
 
+const FLUSH_MS = 2000;
+
 const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
 
 /** Resolves to false once nobody is reading. */
@@ -27,6 +29,7 @@ export class Printer {
   rows = 0;
   #isOpen = true;
   #hasBegun = false;
+  #flusher?: ReturnType<typeof setInterval>;
   #table?: Promise<TableWriter>;
   #writing: Promise<void> = Promise.resolve();
 
@@ -78,6 +81,10 @@ export class Printer {
       const table = build(this.#room);
       if (!writer) return this.printRendered(render(this.layout, table), table.rows);
       this.rows += table.rows;
+      // A run of days must not hold its first rows back until it ends.
+      if (this.destination.width) {
+        this.#flusher ??= setInterval(() => this.#write(encode(writer.flush())).catch(() => {}), FLUSH_MS);
+      }
       return this.#write(encode(writer.add(table)));
     });
   }
@@ -98,6 +105,7 @@ export class Printer {
 
   async [Symbol.asyncDispose](): Promise<void> {
     const writer = await this.#table;
+    clearInterval(this.#flusher);
     await this.#write(
       encode(writer ? writer.finish() : this.layout.format !== "json" ? "" : this.rows ? "\n]\n" : "[]\n"),
     );

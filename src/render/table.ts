@@ -1,4 +1,4 @@
-// Aligned columns. The widths come from the first rows, so a long result still streams.
+// Aligned columns. The widths come from the rows seen so far, so a long result still streams.
 
 import { styleText } from "node:util";
 import truncate from "cli-truncate";
@@ -13,7 +13,7 @@ const GAP = "  ";
 const MIN_TEXT_WIDTH = 8;
 const DATE_WIDTH = "2024-01-31".length;
 /** These are given three times the room of other text. */
-const PROSE = /^(text|body|title|selftext|problem|remedy)$/;
+const PROSE = /^(text|body|title|selftext)$/;
 
 export interface TableStyle {
   header: boolean;
@@ -22,17 +22,24 @@ export interface TableStyle {
   width?: number;
 }
 
-/** The widest cell is measured thousands of times faster when it is known to be plain ASCII. */
+/** Measuring is slow, and plain ASCII needs none. */
 function widthOf(text: string): number {
   return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
 }
 
+const lineWidth = (widths: number[]): number => widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length);
+
 export class TableWriter {
   #pending: string[][] = [];
+  /** What each column would need to show the measured rows whole. */
+  #natural: number[];
   #widths?: number[];
+  #measured = 0;
   readonly #types: (ColumnType | undefined)[] = [];
 
-  constructor(readonly fields: string[], readonly style: TableStyle) {}
+  constructor(readonly fields: string[], readonly style: TableStyle) {
+    this.#natural = fields.map((name) => style.header ? widthOf(name) : 0);
+  }
 
   /** Returns the lines that are ready. */
   add({ rows, columns }: Table): string {
@@ -47,23 +54,27 @@ export class TableWriter {
       // No more than a few code units to a cell can show, so the rest need not be cleaned or measured.
       return texts.map((text) => safeLine(width ? text.slice(0, width * 4).toWellFormed() : text));
     });
-    for (let row = 0; row < rows; row++) this.#pending.push(cells.map((column) => column[row]));
-    return this.#widths || this.#pending.length >= ROWS_TO_MEASURE ? this.#flush() : "";
+    for (let row = 0; row < rows; row++) {
+      const texts = cells.map((column) => column[row]);
+      this.#pending.push(texts);
+      if (this.#measured++ < ROWS_TO_MEASURE) {
+        this.#natural = this.#natural.map((width, index) => Math.max(width, widthOf(texts[index])));
+      }
+    }
+    return this.#measured >= ROWS_TO_MEASURE ? this.flush() : "";
   }
 
   finish(): string {
-    if (this.#pending.length === 0) return "";
     const { width, header } = this.style;
-    const overflows = width && this.#lineWidth(this.#naturalWidths()) > width;
-    return !this.#widths && this.#pending.length === 1 && overflows && header ? this.#oneRecord(width) : this.#flush();
+    const isLone = !this.#widths && this.#pending.length === 1;
+    return isLone && header && width && lineWidth(this.#natural) > width ? this.#oneRecord() : this.flush();
   }
 
   /** A lone row that is too wide reads better downwards. */
-  #oneRecord(width: number): string {
-    const nameWidth = Math.max(...this.fields.map((name) => name.length));
-    const room = Math.max(MIN_TEXT_WIDTH, width * 3);
+  #oneRecord(): string {
+    const nameWidth = Math.max(...this.fields.map(widthOf));
     return this.fields.map((name, index) =>
-      `${this.#bold(name.padEnd(nameWidth))}${GAP}${truncate(this.#pending[0][index], room)}`.trimEnd() + "\n"
+      `${this.#bold(safeLine(name).padEnd(nameWidth))}${GAP}${this.#pending[0][index]}`.trimEnd() + "\n"
     ).join("");
   }
 
@@ -75,25 +86,20 @@ export class TableWriter {
     return this.style.color ? styleText("bold", text, { validateStream: false }) : text;
   }
 
-  #lineWidth(widths: number[]): number {
-    return widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length);
-  }
-
-  #naturalWidths(): number[] {
-    const rows = [...this.style.header ? [this.fields] : [], ...this.#pending.slice(0, ROWS_TO_MEASURE)];
-    return this.fields.map((_, index) => Math.max(...rows.map((row) => widthOf(row[index]))));
-  }
-
-  /** Takes the hours from times, then from the widest text, until the line fits. Numbers are never cut. */
+  /**
+   * Where the line is too long, a path at its end moves to a line of its own, since half a path is of no use. Then
+   * times lose their hours, and then the widest text gives way. Numbers are never cut.
+   */
   #fittedWidths(): number[] {
-    const widths = this.#naturalWidths();
-    const excess = (): number => this.#lineWidth(widths) - (this.style.width ?? Infinity);
-    if (excess() > 0) {
+    const widths = [...this.#natural];
+    const overflows = (): boolean => lineWidth(widths) > (this.style.width ?? Infinity);
+    if (overflows() && this.fields.at(-1) === "path") widths.pop();
+    if (overflows()) {
       this.#types.forEach((type, index) =>
         type === "timestamp" && (widths[index] = Math.max(DATE_WIDTH, this.fields[index].length))
       );
     }
-    while (excess() > 0) {
+    while (overflows()) {
       const weighed = widths.map((width, index) =>
         this.#types[index] === "text" && width > MIN_TEXT_WIDTH ? width / (PROSE.test(this.fields[index]) ? 3 : 1) : 0
       );
@@ -103,22 +109,25 @@ export class TableWriter {
     return widths;
   }
 
-  #flush(): string {
-    const opens = !this.#widths && this.style.header;
-    const widths = this.#widths ??= this.#fittedWidths();
-    const line = (cells: string[]): string =>
-      cells.map((cell, index) => {
-        const overflows = this.style.width && widthOf(cell) > widths[index];
-        const type = overflows ? this.#types[index] : undefined;
-        const text = type === "text"
-          ? truncate(cell, widths[index])
-          : type === "timestamp"
-          ? cell.slice(0, DATE_WIDTH)
-          : cell;
-        const padding = " ".repeat(Math.max(0, widths[index] - widthOf(text)));
-        return this.#isNumber(index) ? padding + text : text + padding;
-      }).join(GAP).trimEnd();
-    const lines = this.#pending.splice(0).map((row) => line(row) + "\n");
-    return (opens ? this.#bold(line(this.fields.map(safeLine))) + "\n" : "") + lines.join("");
+  #line(cells: string[], widths: number[]): string {
+    return widths.map((width, index) => {
+      const cell = cells[index];
+      const type = this.style.width && widthOf(cell) > width ? this.#types[index] : undefined;
+      const text = type === "text" ? truncate(cell, width) : type === "timestamp" ? cell.slice(0, DATE_WIDTH) : cell;
+      const padding = " ".repeat(Math.max(0, width - widthOf(text)));
+      return this.#isNumber(index) ? padding + text : text + padding;
+    }).join(GAP).trimEnd();
+  }
+
+  /** The lines that are waiting, under a new header if the columns have moved. */
+  flush(): string {
+    if (this.#pending.length === 0) return "";
+    const widths = this.#fittedWidths();
+    const opens = this.style.header && String(widths) !== String(this.#widths);
+    this.#widths = widths;
+    const lines = this.#pending.splice(0).map((row) =>
+      [this.#line(row, widths), ...row.slice(widths.length).filter(Boolean)].join(`\n${GAP}`) + "\n"
+    );
+    return (opens ? this.#bold(this.#line(this.fields.map(safeLine), widths)) + "\n" : "") + lines.join("");
   }
 }

@@ -32,7 +32,7 @@ function entry(record: TreeRecord, depth: number, width: number, color: boolean)
     : new Date(Number(record.created_at)).toJSON()?.slice(0, 16).replace("T", " ");
   const facts = [
     depth === 0 && `r/${record.subreddit ?? "?"}`,
-    record.score !== null && `${record.score} points`,
+    record.score !== null && `score ${record.score}`,
     when,
     record.id,
   ];

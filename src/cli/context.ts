@@ -2,6 +2,7 @@
 
 import { configureSync, type LogRecord } from "@logtape/logtape";
 import type { ColumnType } from "../records/batch.ts";
+import { failedWriting } from "../runtime/errors.ts";
 import { writeAll } from "../runtime/files.ts";
 import { type Destination, Report } from "./printer.ts";
 import { Screen, terminalWidth } from "./screen.ts";
@@ -27,7 +28,7 @@ export class Context {
           return true;
         } catch (error) {
           if (error instanceof Deno.errors.BrokenPipe) return false;
-          throw error;
+          throw failedWriting("standard output", error);
         }
       },
     };

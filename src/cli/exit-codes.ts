@@ -1,4 +1,4 @@
-import { BlockedError, NoDataError, StalledError, UsageError } from "../runtime/errors.ts";
+import { BlockedError, firstFailure, NoDataError, StalledError, UsageError } from "../runtime/errors.ts";
 
 export const EXIT = {
   done: 0,
@@ -11,7 +11,8 @@ export const EXIT = {
   interrupted: 130,
 } as const;
 
-export function exitCodeOf(error: unknown): number {
+export function exitCodeOf(thrown: unknown): number {
+  const error = firstFailure(thrown);
   if (error instanceof UsageError) return EXIT.usage;
   if (error instanceof NoDataError) return EXIT.noData;
   if (error instanceof BlockedError) return EXIT.blocked;

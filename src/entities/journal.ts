@@ -6,7 +6,8 @@ import { Buffer } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { dirname } from "node:path";
 import { createInterface } from "node:readline";
-import { ifExists, readRange, removeTree, writeAll, writeDurably } from "../runtime/files.ts";
+import { failedWriting } from "../runtime/errors.ts";
+import { ifExists, readRange, removeAsides, removeTree, writeAll, writeDurably } from "../runtime/files.ts";
 import type { ApiRecord } from "../sources/arctic-shift.ts";
 import type { Coverage } from "../store/manifest.ts";
 import { joinCoverage, NO_COVERAGE } from "./coverage.ts";
@@ -40,8 +41,12 @@ export class Journal {
     using file = await Deno.open(`${this.path}.jsonl`, { create: true, write: true });
     await file.truncate(this.progress.bytes);
     await file.seek(0, Deno.SeekMode.End);
-    await writeAll(file, bytes);
-    await file.sync();
+    try {
+      await writeAll(file, bytes);
+      await file.sync();
+    } catch (error) {
+      throw failedWriting(`${this.path}.jsonl`, error);
+    }
     const progress = {
       bytes: this.progress.bytes + bytes.length,
       coverage: joinCoverage(this.progress.coverage, coverage),
@@ -81,6 +86,9 @@ export class Journal {
   }
 
   async clear(): Promise<void> {
-    for (const path of [`${this.path}.json`, `${this.path}.jsonl`, this.sortedPath]) await removeTree(path);
+    for (const path of [`${this.path}.json`, `${this.path}.jsonl`, this.sortedPath]) {
+      await removeTree(path);
+      await removeAsides(path);
+    }
   }
 }

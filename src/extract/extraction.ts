@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { DumpIdentity } from "../dump/dump-file.ts";
 import type { RecordType } from "../records/schema.ts";
 import { UsageError } from "../runtime/errors.ts";
-import { ifExists, removeTree, writeDurably } from "../runtime/files.ts";
+import { asideOf, ifExists, removeTree, writeDurably } from "../runtime/files.ts";
 import { VERSION } from "../runtime/version.ts";
 import type { Selection } from "../select/selection.ts";
 import { lock } from "../store/lock.ts";
@@ -118,7 +118,7 @@ export class Extraction {
     const saved = JSON.parse(await ifExists(Deno.readTextFile(path)) ?? "{}");
     if (saved.digest === digest) return saved.result;
     const result = await compute();
-    await writeDurably(path, JSON.stringify({ digest, result }));
+    await writeDurably(path, JSON.stringify({ digest, result }), asideOf(path));
     return result;
   }
 }

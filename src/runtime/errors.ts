@@ -20,6 +20,33 @@ export class StalledError extends Error {
   override name = "StalledError";
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+const ELSEWHERE = "choose another place with --data-dir, --raw-dir, --work-dir or --out";
+const DISK_FAULTS = [
+  {
+    sign: /no space left on device|not enough space on the disk|quota exceeded \(os error|EDQUOT/i,
+    cause: "the disk is full",
+    remedy: `make room and run the command again, or ${ELSEWHERE}`,
+  },
+  { sign: /read-only file system/i, cause: "the disk is read-only", remedy: ELSEWHERE },
+];
+
+/** When cleaning up after a failure fails too, the first failure is the one to tell. */
+export function firstFailure(error: unknown): unknown {
+  return error instanceof SuppressedError ? firstFailure(error.suppressed) : error;
+}
+
+/** The system names no file when a write to an open one fails, so this adds where it was. */
+export function failedWriting(place: string, thrown: unknown): unknown {
+  const error = firstFailure(thrown);
+  if (error instanceof Error && /\(os error \d+\)$/.test(error.message)) {
+    if (DISK_FAULTS.some(({ sign }) => sign.test(error.message))) error.message += `: writing ${place}`;
+  }
+  return error;
+}
+
+export function messageOf(thrown: unknown): string {
+  const error = firstFailure(thrown);
+  const message = error instanceof Error ? error.message : String(error);
+  const fault = DISK_FAULTS.find(({ sign }) => sign.test(message));
+  return fault && !message.includes(fault.cause) ? `${fault.cause} (${message}); ${fault.remedy}` : message;
 }

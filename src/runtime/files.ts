@@ -1,6 +1,8 @@
 // Durable writes, and reads for which "not there" is an answer.
 
-import { dirname } from "node:path";
+import { randomInt } from "node:crypto";
+import { basename, dirname, join } from "node:path";
+import { failedWriting } from "./errors.ts";
 
 /** Undefined when the path does not exist. Every other failure is thrown. */
 export async function ifExists<Result>(operation: Promise<Result>): Promise<Result | undefined> {
@@ -44,12 +46,34 @@ export async function syncDirectory(path: string): Promise<void> {
   await directory.sync();
 }
 
-/** The file is either as it was or whole, whenever the power fails. `aside` must be on the same file system. */
+/** A name to write under that no other process has, on any machine. */
+export function asideOf(path: string): string {
+  return `${path}.${randomInt(2 ** 47)}.tmp`;
+}
+
+/** The name that a file written aside was to get. Any other name stays as it is. */
+export function intendedName(name: string): string {
+  return name.replace(/\.\d+\.tmp$/, "");
+}
+
+/** Removes what killed writers of `path` left beside it. The caller must be its only writer. */
+export async function removeAsides(path: string): Promise<void> {
+  for (const { name } of await listDirectory(dirname(path))) {
+    if (name !== basename(path) && intendedName(name) === basename(path)) await removeTree(join(dirname(path), name));
+  }
+}
+
+/**
+ * The file is either as it was or whole, whenever the power fails. A caller that may not be its only writer names an
+ * `aside` of its own, which must be on the same file system.
+ */
 export async function writeDurably(
   path: string,
   content: string | Uint8Array | ((file: Deno.FsFile) => Promise<void>),
-  aside = `${path}.${Deno.pid}.tmp`,
+  aside?: string,
 ): Promise<void> {
+  if (aside === undefined) await removeAsides(path);
+  aside ??= asideOf(path);
   await Deno.mkdir(dirname(path), { recursive: true });
   try {
     using file = await Deno.create(aside);
@@ -58,7 +82,7 @@ export async function writeDurably(
     await file.sync();
   } catch (error) {
     await Deno.remove(aside).catch(() => {});
-    throw error;
+    throw failedWriting(path, error);
   }
   await Deno.rename(aside, path);
   await syncDirectory(dirname(path));

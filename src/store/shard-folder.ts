@@ -6,7 +6,8 @@
 //     .arctic/NAME.lock
 
 import { basename, dirname, join } from "node:path";
-import { ifExists, listDirectory, removeTree, syncDirectory } from "../runtime/files.ts";
+import { failedWriting } from "../runtime/errors.ts";
+import { ifExists, intendedName, listDirectory, removeTree, syncDirectory } from "../runtime/files.ts";
 import { log } from "../runtime/log.ts";
 import { lock } from "./lock.ts";
 import {
@@ -27,7 +28,7 @@ export interface HeldFolder {
 }
 
 function isOurs(name: string): boolean {
-  return isShardName(name) || [MANIFEST_FILE, SUBREDDITS_FILE, SKIPPED_FILE].includes(name);
+  return isShardName(name) || [MANIFEST_FILE, SUBREDDITS_FILE, SKIPPED_FILE].includes(intendedName(name));
 }
 
 export class ShardFolder {
@@ -114,6 +115,8 @@ export class ShardFolder {
       await syncDirectory(dirname(this.path));
       await this.#retireOld();
       return manifest;
+    } catch (error) {
+      throw failedWriting(this.path, error);
     } finally {
       removeEventListener("arctic:stop", discard);
       discard();

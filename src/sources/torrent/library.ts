@@ -1,7 +1,7 @@
 // Gets a torrent's metadata: from the disk, else from the site, else from peers.
 
 import { BlockedError, messageOf } from "../../runtime/errors.ts";
-import { ifExists, writeDurably } from "../../runtime/files.ts";
+import { asideOf, ifExists, writeDurably } from "../../runtime/files.ts";
 import { log } from "../../runtime/log.ts";
 import type { Directories } from "../../store/layout.ts";
 import { PUBLIC_TRACKERS } from "../catalog-built-in.ts";
@@ -56,7 +56,8 @@ export class TorrentLibrary {
   async keep(bytes: Uint8Array, origin: string, infoHash?: string): Promise<Metadata> {
     const metadata = await parseMetadata(bytes, origin);
     if (infoHash && metadata.infoHash !== infoHash) throw new Error(`${origin} is another torrent`);
-    await writeDurably(metadataPath(this.options.directories, metadata.infoHash), bytes);
+    const path = metadataPath(this.options.directories, metadata.infoHash);
+    await writeDurably(path, bytes, asideOf(path));
     return metadata;
   }
 

@@ -1,6 +1,6 @@
 // Typed calls into a worker. Every buffer in an argument or a result is moved, not copied.
 
-import { BlockedError, NoDataError, StalledError, UsageError } from "./errors.ts";
+import { BlockedError, firstFailure, NoDataError, StalledError, UsageError } from "./errors.ts";
 
 /** The functions that a thread offers, each of one argument. */
 export type Service<Calls> = Record<keyof Calls, (argument: never) => unknown>;
@@ -35,6 +35,11 @@ export interface HostRequest {
   start?: { role: Role; port: MessagePort };
 }
 
+/** From a thread to the host: an error that nothing caught, with its stack. */
+export interface LastWords {
+  uncaught: string;
+}
+
 export interface HostNotice {
   port?: MessagePort;
   died?: { id: number; message: string };
@@ -67,11 +72,10 @@ export class Thread<Calls extends Service<Calls>> implements Disposable {
   constructor(role: Role, launch = askHost) {
     const { port1, port2 } = new MessageChannel();
     this.#port = port1;
-    this.#stop = launch(
-      role,
-      port2,
-      (message) => this.#end(new Error(`a worker died (${message}); run the command again`)),
-    );
+    this.#stop = launch(role, port2, (report) => {
+      const death = new Error(`a worker died (${report.split("\n")[0]}); run the command again`);
+      this.#end(Object.assign(death, { stack: `${death.message}\n${report}` }));
+    });
     this.#port.onmessage = ({ data: { id, value, failure } }: MessageEvent<Reply>): void => {
       const call = this.#waiting.get(id);
       this.#waiting.delete(id);
@@ -118,13 +122,24 @@ export function serve(loading: Promise<object>): void {
   };
 }
 
+/** Left to Deno, an uncaught error is printed with its stack before the host hears of it. */
+export function reportUncaughtErrors(): void {
+  const report = (event: Event, error: unknown): void => {
+    event.preventDefault();
+    host.postMessage({ uncaught: error instanceof Error && error.stack || String(error) } satisfies LastWords);
+  };
+  addEventListener("error", (event) => report(event, event.error));
+  addEventListener("unhandledrejection", (event) => report(event, event.reason));
+}
+
 function answerOn(parent: MessagePort, loading: Promise<object>): void {
   parent.onmessage = async ({ data: { id, name, argument } }: MessageEvent<Request>): Promise<void> => {
     try {
       const service = await loading as Record<string, (argument: unknown) => unknown>;
       const value = await service[name](argument);
       parent.postMessage({ id, value } satisfies Reply, [...buffersIn(value)]);
-    } catch (thrown) {
+    } catch (caught) {
+      const thrown = firstFailure(caught);
       const { name, message, stack } = thrown instanceof Error ? thrown : new Error(String(thrown));
       parent.postMessage({ id, failure: { name, message, stack } } satisfies Reply);
     }

@@ -1,7 +1,7 @@
 // Parquet files as selected rows, in order. Row groups that their statistics rule out are never read.
 
 import { pMapIterable } from "p-map";
-import { type Group, readFooter } from "../parquet/footer.ts";
+import { type Footer, type Group, readFooter } from "../parquet/footer.ts";
 import { type Interval, touches } from "../records/intervals.ts";
 import type { RecordType } from "../records/schema.ts";
 import type { Selection } from "../select/selection.ts";
@@ -18,6 +18,8 @@ export interface ShardReading {
   rows?: number;
   type: RecordType;
   wanted: Wanted;
+  /** For a reader that holds no lock. What it throws explains any failure of the read before it. */
+  assertUnchanged?: () => void;
 }
 
 function mayMatch(
@@ -35,9 +37,18 @@ function mayMatch(
   return !ids || !arePlain || ids[type].some((id) => id >= least && id <= most);
 }
 
-function* tasksOf(shards: Iterable<ShardReading>, selection: Selection): Generator<GroupTask> {
-  for (const { path, rows, type, wanted } of shards) {
-    const { type: held, groups } = readFooter(path);
+function footerOf({ path, assertUnchanged }: ShardReading): Footer {
+  try {
+    return readFooter(path);
+  } finally {
+    assertUnchanged?.();
+  }
+}
+
+function* tasksOf(shards: Iterable<ShardReading>, selection: Selection): Generator<[GroupTask, ShardReading]> {
+  for (const shard of shards) {
+    const { path, rows, type, wanted } = shard;
+    const { type: held, groups } = footerOf(shard);
     if (held !== type) {
       throw new Error(`${path} holds ${held}, and the shards beside it ${type}; keep the types in separate folders`);
     }
@@ -47,14 +58,16 @@ function* tasksOf(shards: Iterable<ShardReading>, selection: Selection): Generat
     for (const group of groups) {
       if (!mayMatch(group, type, selection, wanted.times)) continue;
       for (let from = 0; from < group.rows; from += TASK_ROWS) {
-        yield { path, type, group, wanted, range: [from, Math.min(group.rows, from + TASK_ROWS)] };
+        yield [{ path, type, group, wanted, range: [from, Math.min(group.rows, from + TASK_ROWS)] }, shard];
       }
     }
   }
 }
 
 export function readShards(pool: Pool, shards: Iterable<ShardReading>): AsyncIterable<Selected> {
-  return pMapIterable(tasksOf(shards, pool.selection), (task) => pool.run("readGroup", task), {
-    concurrency: pool.size + 2,
-  });
+  return pMapIterable(
+    tasksOf(shards, pool.selection),
+    ([task, { assertUnchanged }]) => pool.run("readGroup", task).finally(assertUnchanged),
+    { concurrency: pool.size + 2 },
+  );
 }

@@ -10,13 +10,15 @@ import type { Selection } from "../select/selection.ts";
 import { StoreIndex } from "../store/index-db.ts";
 import { type Directories, type Unit, unitFolder } from "../store/layout.ts";
 import { readManifest, type Shard } from "../store/manifest.ts";
+import type { HeldFolder } from "../store/shard-folder.ts";
+import { unchangedCheck } from "../store/unchanged.ts";
 
 /** Shards of one type that hold no record twice. */
 export interface Part {
   type: RecordType;
   /** The columns that its shards have. */
   fields: string[];
-  shards: { path: string; rows?: number }[];
+  shards: { path: string; rows?: number; assertUnchanged?: () => void }[];
   /** Narrows the selection for this part. */
   times?: Interval[];
   /** The times in which another part may hold the same records. */
@@ -28,6 +30,11 @@ const ALL_TIME: Interval = [-Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER];
 const READING_ORDER = ["subreddit", "user", "file", "month"];
 
 const spanOf = ({ first, last }: Shard): Interval => first === null || last === null ? ALL_TIME : [first, last + 1];
+
+function shardsIn({ directory, manifest }: HeldFolder, shards = manifest.shards): Part["shards"] {
+  const assertUnchanged = unchangedCheck(directory, manifest);
+  return shards.map(({ name, rows }) => ({ path: join(directory, name), rows, assertUnchanged }));
+}
 
 async function candidateUnits(directories: Directories, { subreddits }: Selection): Promise<Unit[]> {
   using index = await StoreIndex.open(directories);
@@ -63,7 +70,7 @@ export async function storeParts(directories: Directories, selection: Selection,
       fields,
       times,
       shared: [],
-      shards: shards.map(({ name, rows }) => ({ path: join(held.directory, name), rows })),
+      shards: shardsIn(held, shards),
     };
     found.push({ unit, part, span: union(shards.map(spanOf)) });
   }
@@ -82,7 +89,7 @@ export async function parquetFiles(path: string): Promise<Part["shards"]> {
   if (!(await Deno.stat(path)).isDirectory) return path.endsWith(".parquet") ? [{ path }] : [];
   // Where there is a manifest, a shard that has gone missing is an error and not a smaller result.
   const manifest = await readManifest(path);
-  if (manifest) return manifest.shards.map(({ name, rows }) => ({ path: join(path, name), rows }));
+  if (manifest) return shardsIn({ directory: path, manifest });
   const entries = (await listDirectory(path)).filter(({ name, isFile }) =>
     !/^[._]/.test(name) && (!isFile || name.endsWith(".parquet"))
   );

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { commandReference } from "../scripts/command-reference.ts";
@@ -102,3 +103,16 @@ test("the recipes run, one after the other", async (box) => {
   assert.equal(ledger(hub).length, 4);
   assert.equal((await hubRows(hub, "comments", "2024-01")).length, 25);
 }, NEEDS_ARIA2);
+
+Deno.test("a folder imports only from those above it in the architecture's table", () => {
+  const order = Array.from(
+    read("docs/architecture.md").matchAll(/`src\/(\w+)\/`(?=.*\|.*\|$)/gm),
+    ([, folder]) => folder,
+  );
+  for (const path of readdirSync(join(ROOT, "src"), { recursive: true }).filter((path) => /\/.*\.ts$/.test(path))) {
+    for (const [, target] of read(`src/${path}`).matchAll(/(?:from |import\()"(\.[^"]+)"/g)) {
+      const [from, to] = [path, join(path, "..", target)].map((file) => file.split("/")[0]);
+      assert.ok(order.includes(from) && order.indexOf(to) <= order.indexOf(from), `${path} imports ${target}`);
+    }
+  }
+});

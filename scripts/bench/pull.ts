@@ -4,6 +4,7 @@ import { Buffer } from "node:buffer";
 import { createHash, randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { ifExists, writeAll } from "../../src/runtime/files.ts";
+import { ARIA2 as LOOPBACK_ARIA2 } from "../../tests/support/swarm.ts";
 import { arctic, BENCH_DIR, printHeader, printRow, quote, race, ratio, SCRATCH, seconds, shell } from "./harness.ts";
 
 const NAME = "RC_2099-01.zst";
@@ -11,16 +12,7 @@ const NAME = "RC_2099-01.zst";
 const PIECE_BYTES = 16 * 1024 ** 2;
 const PIECES = 120;
 const SEEDER_PORT = 16881;
-const ARIA2 = [
-  "--no-conf",
-  "--quiet",
-  "--enable-dht=false",
-  "--enable-dht6=false",
-  "--bt-enable-lpd=false",
-  "--enable-peer-exchange=false",
-  "--disable-ipv6",
-  "--interface=127.0.0.1",
-];
+const ARIA2 = LOOPBACK_ARIA2.slice(1).filter((flag) => !flag.startsWith("--listen-port"));
 const OFFLINE = "ARCTIC_DHT=off ARCTIC_TRACKERS=off ARCTIC_TORRENT_URL=http://127.0.0.1:1";
 
 /** Random bytes, made once and kept. Returns the pieces' hashes. */

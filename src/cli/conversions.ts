@@ -18,6 +18,7 @@ export function startConversions(
   return {
     pool,
     loadDuckDb,
+    minFreeBytes: settings.minFreeBytes,
     settings: { engine, shardRows, extras, ...list && { removals: list.digests.at(-1) } },
     startMeter: screen.startMeter,
     [Symbol.dispose]: () => pool[Symbol.dispose](),

@@ -1,17 +1,17 @@
 import { join } from "node:path";
-import type { SkippedLine } from "../dump/line-audit.ts";
-import { ifExists, writeDurably } from "../runtime/files.ts";
+import { writeDurably } from "../runtime/files.ts";
 import type { Selected, Wanted } from "../select/selector.ts";
 import { scrubber } from "../select/skipped-lines.ts";
 import { SKIPPED_FILE, writeManifest } from "../store/manifest.ts";
 import type { ShardFolder } from "../store/shard-folder.ts";
+import { formatSkipped, readSkipped } from "../store/skipped-file.ts";
 import type { Conversions } from "./import-dump.ts";
 import { readShards } from "./read-shards.ts";
 import { wholeRecords, writeFolder } from "./write-folder.ts";
 
 /** Brings a folder up to the pool's removal list, and returns how many rows that took out. */
 export async function applyRemovals(
-  { pool, settings: { removals }, startMeter }: Conversions,
+  { pool, settings: { removals }, startMeter, minFreeBytes }: Conversions,
   folder: ShardFolder,
   label: string,
 ): Promise<number> {
@@ -34,17 +34,15 @@ export async function applyRemovals(
   let kept = 0;
   for await (const { rows } of read({ fields: [] })) kept += rows;
 
-  const skippedPath = join(folder.path, SKIPPED_FILE);
-  const skipped = (await ifExists(Deno.readTextFile(skippedPath)) ?? "").split("\n").filter(Boolean)
-    .map((line): SkippedLine => JSON.parse(line)).map(scrubber(pool.selection));
+  const skipped = (await readSkipped(folder.path)).map(scrubber(pool.selection));
   const updated = { ...manifest, settings: { ...manifest.settings, removals } };
   if (kept === records) {
-    if (skipped.length) await writeDurably(skippedPath, skipped.map((line) => JSON.stringify(line) + "\n").join(""));
+    if (skipped.length) await writeDurably(join(folder.path, SKIPPED_FILE), formatSkipped(skipped));
     await writeManifest(folder.path, updated);
   } else {
     // All the shards are written again, so that they equal those of a fresh conversion.
-    await writeFolder(pool, folder, updated, async function* (onSkipped) {
-      if (skipped.length) await onSkipped(skipped);
+    await writeFolder({ pool, minFreeBytes }, folder, updated, async function* (onSkipped) {
+      await onSkipped(skipped);
       yield* read(wholeRecords(type, updated.settings.extras));
     });
   }

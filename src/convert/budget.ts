@@ -3,9 +3,9 @@
 import process from "node:process";
 
 export const MIB = 1024 ** 2;
-export const GIB = 1024 ** 3;
+const GIB = 1024 ** 3;
 /** The window of every recent dump. */
-export const DUMP_WINDOW = 2 * GIB;
+const DUMP_WINDOW = 2 * GIB;
 /** What one conversion holds beside its window: blocks, row groups, and its share of the workers. */
 export const CONVERSION_BYTES = 500 * MIB;
 const WORKER_BYTES = 120 * MIB;

@@ -16,6 +16,8 @@ export interface Conversions {
   pool: Pool;
   settings: WriteSettings;
   startMeter: StartMeter;
+  /** The disk to leave free. */
+  minFreeBytes: number;
   /** Set when DuckDB is to write the shards of dumps. */
   loadDuckDb?: () => Promise<DuckDb>;
 }
@@ -42,7 +44,7 @@ async function earlierImport(folder: ShardFolder, force?: boolean): Promise<Mani
 }
 
 export async function importDump(
-  { pool, settings, startMeter, loadDuckDb }: Conversions,
+  { pool, settings, startMeter, minFreeBytes, loadDuckDb }: Conversions,
   job: DumpImport,
 ): Promise<Manifest> {
   const { dump, folder, force, madeBy } = job;
@@ -67,7 +69,7 @@ export async function importDump(
   const wanted = wholeRecords(type, settings.extras, engine);
   using meter = startMeter(source.name, "bytes", source.bytes);
   const manifest = await writeFolder(
-    pool,
+    { pool, minFreeBytes },
     folder,
     { type, madeBy, verified, source, settings },
     async function* (onSkipped) {

@@ -27,7 +27,7 @@ function* forever(): Generator<void> {
   for (;;) yield;
 }
 
-export function maxWindow(pool: Pool): number {
+function maxWindow(pool: Pool): number {
   return Math.max(SMALL_WINDOW, pool.budget.availableMemory - CONVERSION_BYTES);
 }
 

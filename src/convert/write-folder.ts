@@ -6,8 +6,10 @@ import { type Field, type RecordType, schemaOf } from "../records/schema.ts";
 import { writeAll, writeDurably } from "../runtime/files.ts";
 import { VERSION } from "../runtime/version.ts";
 import type { Wanted } from "../select/selector.ts";
+import { assertRoom } from "../store/disk.ts";
 import { FORMAT_VERSION, type Manifest, type Shard, SKIPPED_FILE, SUBREDDITS_FILE } from "../store/manifest.ts";
 import type { ShardFolder } from "../store/shard-folder.ts";
+import { formatSkipped } from "../store/skipped-file.ts";
 import type { Pool } from "./pool.ts";
 import { writeShards } from "./write-shards.ts";
 
@@ -30,7 +32,7 @@ export interface ShardEngine {
   writeShards: typeof writeShards;
 }
 
-export const NATIVE_ENGINE: ShardEngine = { fieldsToRead: (fields) => fields.map((field) => field.name), writeShards };
+const NATIVE_ENGINE: ShardEngine = { fieldsToRead: (fields) => fields.map((field) => field.name), writeShards };
 
 export function wholeRecords(type: RecordType, extras: string[], engine = NATIVE_ENGINE): Wanted {
   return { fields: engine.fieldsToRead(schemaOf(type, extras)) };
@@ -42,7 +44,7 @@ export async function* batchesOf(results: AsyncIterable<{ batch?: Batch }>): Asy
 
 /** Replaces the folder, whose lock must be held, with the source's rows. The source may still add to `description`. */
 export function writeFolder(
-  pool: Pool,
+  { pool, minFreeBytes }: { pool: Pool; minFreeBytes: number },
   folder: ShardFolder,
   description: Description,
   source: RowSource,
@@ -55,9 +57,10 @@ export function writeFolder(
     let skippedFile: Deno.FsFile | undefined;
     let skippedLines = 0;
     const results = source(async (lines) => {
+      if (lines.length === 0) return;
       skippedFile ??= files.use(await Deno.create(join(folder.aside, SKIPPED_FILE)));
       skippedLines += lines.length;
-      await writeAll(skippedFile, new TextEncoder().encode(lines.map((line) => JSON.stringify(line) + "\n").join("")));
+      await writeAll(skippedFile, new TextEncoder().encode(formatSkipped(lines)));
     });
 
     const census = new Census();
@@ -65,6 +68,7 @@ export function writeFolder(
     const writing = { directory: folder.aside, type, fields: schemaOf(type, extras), shardRows, census };
     for await (const shard of engine.writeShards(pool, batchesOf(results), writing)) {
       shards.push(shard);
+      if (minFreeBytes) assertRoom(folder.aside, shard.bytes, minFreeBytes);
       await watcher?.add(shard, folder.aside);
     }
     await watcher?.drain();

@@ -4,7 +4,7 @@ import { Buffer } from "node:buffer";
 import type { DumpReader } from "./decompress.ts";
 
 export const BLOCK_BYTES = 4 * 1024 * 1024;
-export const MAX_LINE_BYTES = 64 * 1024 * 1024;
+const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const KEPT_OF_LONG_LINE = 1024;
 const NEWLINE = 0x0a;
 

@@ -53,7 +53,7 @@ function zstdReader(readFile: ReadFile, maxWindow: number, resources: Disposable
   };
 }
 
-export function windowTooLarge(window: number, room: number): Error {
+function windowTooLarge(window: number, room: number): Error {
   const size = (bytes: number): string => prettyBytes(bytes, { binary: true });
   return new Error(
     `needs ${size(window)} of memory for its zstd window, and only ${size(room)} is free beside arctic's own; ` +

@@ -7,11 +7,12 @@ import { readShards } from "../convert/read-shards.ts";
 import { batchesOf, type Description, wholeRecords, writeFolder } from "../convert/write-folder.ts";
 import { describeDump } from "../dump/dump-file.ts";
 import { type Batch, filterBatch, type Value } from "../records/batch.ts";
-import { intersect, type Interval, subtract, touches } from "../records/intervals.ts";
+import { ALL_TIME, intersect, type Interval, subtract, touches } from "../records/intervals.ts";
 import type { RecordType } from "../records/schema.ts";
 import { log } from "../runtime/log.ts";
 import { type Coverage, type Manifest, SKIPPED_FILE, writeManifest } from "../store/manifest.ts";
 import type { ShardFolder } from "../store/shard-folder.ts";
+import { readSkipped } from "../store/skipped-file.ts";
 import { coverageOf, joinCoverage, NO_COVERAGE } from "./coverage.ts";
 import type { Journal } from "./journal.ts";
 import { mergeByTime } from "./merge.ts";
@@ -57,25 +58,27 @@ export class EntityUnit {
     };
     const covered = this.coverage;
     using meter = startMeter(dump.identity.name, "bytes", dump.identity.bytes);
-    this.manifest = await writeFolder(pool, folder, description, async function* (onSkipped) {
+    this.manifest = await writeFolder(this.conversions, folder, description, async function* (onSkipped) {
+      await onSkipped(await readSkipped(folder.path));
       yield* mergeByTime(
         filtered(readShards(pool, shards), filters.held),
         filtered(readDump(pool, { dump, wanted, meter, onSkipped }), filters.added),
       );
       description.coverage = joinCoverage(covered, gained());
     });
-    const { skippedLines } = this.manifest;
+    const skippedLines = this.manifest.skippedLines - (before?.skippedLines ?? 0);
     if (skippedLines) {
       log.warn`${dump.identity.name}: skipped ${skippedLines} lines, kept in ${join(folder.path, SKIPPED_FILE)}`;
     }
   }
 
   /** Takes the wanted times that are not yet covered. What the API gave for the others is newer. */
-  async addTorrent(path: string, infoHash: string, wanted: Interval, isUnbounded: boolean): Promise<void> {
+  async addTorrent(path: string, infoHash: string, period?: Interval): Promise<void> {
+    const wanted = period ?? ALL_TIME;
     if (subtract([wanted], this.coverage.torrents[infoHash] ?? []).length === 0) return;
     const { covered, torrents } = this.coverage;
     const gaps = subtract([wanted], covered);
-    const takesUndated = isUnbounded && !this.manifest?.months[""];
+    const takesUndated = !period && !this.manifest?.months[""];
     let [first, last] = [Infinity, -Infinity];
     const keeps = (time: Value): boolean => {
       if (time === null) return takesUndated;

@@ -88,8 +88,7 @@ async function useTorrent(
     await unit.addTorrent(
       download.path,
       download.infoHash,
-      period ?? [-Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER],
-      !period,
+      period,
     );
   }
   return download?.path;

@@ -95,10 +95,15 @@ export async function extractInput(
       await writeDurably(path, (file) => text.print(type, read, file), folder.aside);
       return (await Deno.stat(path)).size;
     }
-    const { pool, settings } = conversions;
+    const { settings } = conversions;
     const description = { type, madeBy: "extract", verified: false, source: dump.identity, settings } as const;
     return totalBytes(
-      await writeFolder(pool, folder, description, (onSkipped) => read(wholeRecords(type, settings.extras), onSkipped)),
+      await writeFolder(
+        conversions,
+        folder,
+        description,
+        (onSkipped) => read(wholeRecords(type, settings.extras), onSkipped),
+      ),
     );
   };
   const [bytes, sha256] = await converting(() =>

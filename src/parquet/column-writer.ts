@@ -27,13 +27,19 @@ const MAX_DISTINCT_NUMBERS = 8192;
 const MAX_ROW_OVERHEAD = 12;
 
 /** Level 1's single hash table, made larger. On text that is near level 3's size at near level 1's speed. */
-const encoder = ZstdContext.encoder({
-  [constants.ZSTD_c_compressionLevel]: 1,
-  [constants.ZSTD_c_hashLog]: 16,
-  [constants.ZSTD_c_minMatch]: 7,
-  [constants.ZSTD_c_windowLog]: 21,
-  [constants.ZSTD_c_checksumFlag]: 1,
-});
+function encoderWith(hashLog: number): ZstdContext {
+  return ZstdContext.encoder({
+    [constants.ZSTD_c_compressionLevel]: 1,
+    [constants.ZSTD_c_hashLog]: hashLog,
+    [constants.ZSTD_c_minMatch]: 7,
+    [constants.ZSTD_c_windowLog]: 21,
+    [constants.ZSTD_c_checksumFlag]: 1,
+  });
+}
+
+/** Long texts are nearly all of their file, so there a table twice as large is worth its 15% more time. */
+const LONG_TEXT_BYTES = 256;
+const [usualEncoder, longTextEncoder] = [16, 17].map(encoderWith);
 
 type PageKind = Omit<PageHeader, "uncompressed_page_size" | "compressed_page_size">;
 
@@ -49,6 +55,7 @@ class ChunkWriter {
       const size = fill(start) - start;
       const room = compressedBound(size);
       const target = kernel.allocate(room);
+      const encoder = textBytes >= rows * LONG_TEXT_BYTES ? longTextEncoder : usualEncoder;
       const { written } = encoder.step(heapBytes(start, size), heapBytes(target, room));
       const headerStart = this.output.offset;
       writePageHeader(this.output, { ...kind, uncompressed_page_size: size, compressed_page_size: written });

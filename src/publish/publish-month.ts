@@ -3,12 +3,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Conversions, importDump } from "../convert/import-dump.ts";
 import { readDump } from "../convert/read-dump.ts";
-import type { ShardWatcher } from "../convert/write-folder.ts";
 import { describeDump, type DumpFile } from "../dump/dump-file.ts";
 import { ifExists } from "../runtime/files.ts";
 import { knownRecords } from "../sources/catalog-counts.ts";
 import type { Downloads } from "../sources/downloads.ts";
-import { assertRoom, freeBytes } from "../store/disk.ts";
+import { freeBytes } from "../store/disk.ts";
 import { type Directories, scratchFolder, unitFolder } from "../store/layout.ts";
 import { lock } from "../store/lock.ts";
 import { type Manifest, totalBytes } from "../store/manifest.ts";
@@ -30,7 +29,6 @@ export interface Publishing {
   dataset?: Dataset;
   keep: boolean;
   force: boolean;
-  minFreeBytes: number;
   /** Runs a conversion when the budget has room for it. */
   converting<Result>(work: () => Promise<Result>): Promise<Result>;
 }
@@ -130,7 +128,7 @@ export class MonthPublisher {
   }
 
   async #convertAndUpload(): Promise<Published> {
-    const { conversions, directories, dataset, ledger, minFreeBytes, converting } = this.publishing;
+    const { conversions, directories, dataset, ledger, converting } = this.publishing;
     const [month, type] = splitKey(this.key);
     if (this.#leastRecords / conversions.settings.shardRows >= MAX_FOLDER_FILES) {
       throw new Error("the Hub takes under 10,000 files a folder; raise --chunk-lines");
@@ -145,21 +143,14 @@ export class MonthPublisher {
       replaces: ledger.rows.get(this.key),
       consumes: folder === this.#scratch,
       overlaps: !conversions.pool.budget.sequential,
-      diskBytes: freeBytes(directories.work) - minFreeBytes,
+      diskBytes: freeBytes(directories.work) - conversions.minFreeBytes,
       meter,
     });
-    const watcher: ShardWatcher = {
-      add: async (shard, directory) => {
-        assertRoom(directory, shard.bytes, minFreeBytes);
-        await upload?.add(shard, directory);
-      },
-      drain: async () => await upload?.drain(),
-    };
 
     let processSeconds = 0;
     const manifest = ready ?? await converting(async () => {
       const start = performance.now();
-      const made = await importDump(conversions, { dump: dump!, folder, madeBy: "publish", verified, watcher });
+      const made = await importDump(conversions, { dump: dump!, folder, madeBy: "publish", verified, watcher: upload });
       processSeconds = (performance.now() - start) / 1000;
       return made;
     });

@@ -5,7 +5,7 @@ import { type Column, dictionaryOf, readValues } from "./batch.ts";
 import { type Month, monthOf, monthStart } from "./months.ts";
 
 /** Stands for a null subreddit or time. */
-export const UNKNOWN = "";
+const UNKNOWN = "";
 
 /** The arrays run in step with `names`. A time is infinite where no row has one. */
 export interface GroupCensus {

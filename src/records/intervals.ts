@@ -3,6 +3,8 @@
 /** Epoch seconds, from `start` up to but not including `end`. */
 export type Interval = [start: number, end: number];
 
+export const ALL_TIME: Interval = [-Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER];
+
 export function union(...sets: Interval[][]): Interval[] {
   const joined: Interval[] = [];
   for (const [start, end] of sets.flat().filter(([start, end]) => start < end).sort((a, b) => a[0] - b[0])) {

@@ -44,7 +44,7 @@ const FIXED: Record<RecordType, Field[]> = {
   ],
 };
 
-export const TYPED_EXTRAS: Field[] = [
+const TYPED_EXTRAS: Field[] = [
   { name: "permalink", type: "text", key: "permalink", derivation: "permalink" },
   { name: "raw", type: "text", key: "id", derivation: "line" },
   { name: "edited", type: "boolean", key: "edited", derivation: "edited" },

@@ -29,7 +29,7 @@ const MAX_CELL_BYTES = 32;
 const DELIMITERS: Partial<Record<Layout["format"], string>> = { csv: ",", tsv: "\t" };
 
 /** In a JSON array each row starts with this, and the printer opens the array in place of the first comma. */
-export const JSON_ROW_START = ",\n  ";
+const JSON_ROW_START = ",\n  ";
 
 function formatCells(
   columns: Column[],

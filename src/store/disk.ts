@@ -29,7 +29,7 @@ export function assertRoom(path: string, bytes: number, minFreeBytes: number): v
     minFreeBytes && `ARCTIC_MIN_FREE_GB keeps ${prettyBytes(minFreeBytes)}`,
   ].filter(Boolean).join(", ");
   throw new TooLittleDisk(
-    `too little disk: ${path} has ${prettyBytes(free)} free, and ${needs}; make room, or choose another --raw-dir`,
+    `too little disk: ${path} has ${prettyBytes(free)} free, and ${needs}; make room, or choose another directory`,
   );
 }
 

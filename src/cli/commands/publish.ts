@@ -51,7 +51,7 @@ async function findDataset(
 
 export async function run(context: Context, args: PublishArguments): Promise<number> {
   const { commit = false, keep = false, force = false, stallMs } = args;
-  const { directories, minFreeBytes } = context.settings;
+  const { directories } = context.settings;
   await using report = context.report({
     month: "text",
     type: "text",
@@ -99,7 +99,6 @@ export async function run(context: Context, args: PublishArguments): Promise<num
     dataset: commit ? dataset : undefined,
     keep,
     force,
-    minFreeBytes,
     converting,
   };
   const targets = new Targets();

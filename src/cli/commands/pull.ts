@@ -50,9 +50,8 @@ export async function run(context: Context, args: PullArguments): Promise<number
     type: "text",
     state: "text",
     bytes: "int64",
-    seconds: "double",
     ...(process ? IMPORT_FIELDS : {}),
-    info_hash: "text",
+    ...(context.isGlance ? {} : { seconds: "double", info_hash: "text" }),
     path: "text",
   });
   const sliced = monthsOfSlice(args);

@@ -16,7 +16,7 @@ export function piecesOf({ pieceLength }: Metadata, { offset, length }: TorrentF
   return Array.from({ length: last - first + 1 }, (_, step) => first + step);
 }
 
-export function pieceSize({ pieceLength, length }: Metadata, index: number): number {
+function pieceSize({ pieceLength, length }: Metadata, index: number): number {
   return Math.min(pieceLength, length - index * pieceLength);
 }
 

@@ -1,0 +1,13 @@
+import { join } from "node:path";
+import type { SkippedLine } from "../dump/line-audit.ts";
+import { ifExists } from "../runtime/files.ts";
+import { SKIPPED_FILE } from "./manifest.ts";
+
+export function formatSkipped(lines: SkippedLine[]): string {
+  return lines.map((line) => JSON.stringify(line) + "\n").join("");
+}
+
+export async function readSkipped(directory: string): Promise<SkippedLine[]> {
+  const text = await ifExists(Deno.readTextFile(join(directory, SKIPPED_FILE))) ?? "";
+  return text.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+}

@@ -12,6 +12,7 @@ export {
   putSuffixes,
 } from "./page-encode";
 export { scanLines, sortEntries, wantKeys } from "./scan";
+export { unpackSnappy } from "./snappy";
 export { scannedBooleans, scannedIntegers, scannedText, secondsToMilliseconds, textLengths } from "./scanned-columns";
 export { listMarked, makeNameSet, markBetween, markCandidates, markKeywords, markNames, markSampled } from "./match";
 export {

@@ -2,17 +2,20 @@
 
 import type { Encoding, PageHeader } from "hyparquet";
 import { parquetHeader } from "hyparquet/src/column.js";
-import { snappyUncompress } from "hyparquet/src/snappy.js";
+import { FrameWalker } from "../dump/zstd-frames.ts";
 import { allocateColumn, type Column, SLOT_BYTES } from "../records/batch.ts";
 import type { Rows } from "../records/column-source.ts";
 import { readRange } from "../runtime/files.ts";
-import { copyIn, heap, heapBytes, kernel } from "../runtime/kernel.ts";
+import { copyIn, heap, heapBytes, kernel, withScratch } from "../runtime/kernel.ts";
 import { ZstdContext } from "../runtime/zstd.ts";
-import type { Chunk } from "./footer.ts";
+import { type Chunk, MAX_GROUP_ROWS } from "./footer.ts";
+import { checkThrift } from "./thrift.ts";
 
 /** Headers are a few dozen bytes, unless a writer put long statistics in them. */
 const USUAL_HEADER_BYTES = 256;
 const MAX_PAGE_BYTES = 2 ** 30;
+/** The most that each format can make of a byte, so that a damaged size reserves no more than a true one could. */
+const MAX_GROWTH: Partial<Record<Chunk["codec"], number>> = { UNCOMPRESSED: 1, SNAPPY: 22, ZSTD: 2 ** 15 };
 
 let decoder = ZstdContext.decoder();
 
@@ -28,6 +31,23 @@ function ensure(condition: unknown, what = "a page is damaged"): asserts conditi
   if (!condition) throw new Error(what);
 }
 
+/** A damaged header may hold any type of value in any field. */
+function isCount(value: number, most: number): boolean {
+  return Number.isInteger(value) && value >= 0 && value <= most;
+}
+
+/** A page that stopped inside its frame would leave the decoder there, and spoil the next page of any file. */
+function isWholeFrames(bytes: Uint8Array): boolean {
+  const walker = new FrameWalker();
+  try {
+    walker.push(bytes);
+    walker.finish();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 function readHeader(
   file: Deno.FsFile,
   start: number,
@@ -36,6 +56,7 @@ function readHeader(
 ): Omit<Page, "firstRow"> {
   const reader = { view: new DataView(readRange(file, start, Math.min(length, room)).buffer), offset: 0 };
   try {
+    checkThrift(reader.view, 0);
     const header = parquetHeader(reader);
     const data = header.data_page_header ?? header.data_page_header_v2;
     return { ...header, start: start + reader.offset, rows: data?.num_values ?? 0, encoding: data?.encoding };
@@ -46,20 +67,21 @@ function readHeader(
 }
 
 function decompress(bytes: Uint8Array, size: number, codec: Chunk["codec"]): number {
-  ensure(size >= 0 && size <= MAX_PAGE_BYTES);
-  if (codec === "UNCOMPRESSED" || size === 0) {
-    ensure(bytes.length >= size);
-    return copyIn(bytes);
-  }
-  // One spare byte lets zstd reach the checksum at the end of its frame.
-  const address = kernel.allocate(size + 1);
-  if (codec === "SNAPPY") snappyUncompress(bytes, heapBytes(address, size));
-  else {
-    ensure(codec === "ZSTD", `its pages are ${codec}, and arctic reads zstd and snappy`);
+  const growth = MAX_GROWTH[codec];
+  ensure(growth, `its pages are ${codec}, and arctic reads zstd and snappy`);
+  ensure(isCount(size, Math.min(MAX_PAGE_BYTES, bytes.length * growth)));
+  if (codec === "UNCOMPRESSED" || size === 0) return copyIn(bytes);
+  // The spare bytes let zstd reach the checksum at the end of its frame, and Snappy copy whole vectors.
+  const address = kernel.allocate(size + 16);
+  if (codec === "SNAPPY") {
+    ensure(withScratch(() => kernel.unpackSnappy(copyIn(bytes), bytes.length, address, size)));
+  } else {
+    ensure(isWholeFrames(bytes));
     try {
       const { read, written } = decoder.step(bytes, heapBytes(address, size + 1));
       ensure(read === bytes.length && written === size);
     } catch (error) {
+      decoder[Symbol.dispose]();
       decoder = ZstdContext.decoder();
       throw error;
     }
@@ -81,13 +103,14 @@ export class ChunkReader {
     let row = 0;
     for (let at = chunk.start; row < rows;) {
       const page = { ...readHeader(file, at, end - at), firstRow: row };
+      ensure(isCount(page.compressed_page_size, end - page.start) && isCount(page.rows, rows - row));
       at = page.start + page.compressed_page_size;
-      ensure(page.compressed_page_size >= 0 && at <= end && page.rows >= 0);
+      // Rows that were counted and never decoded would be read from whatever the heap held.
+      ensure(!page.dictionary_page_header || page.rows === 0);
       if (page.dictionary_page_header) this.#dictionaryPage = page;
       else if (page.rows) this.#pages.push(page);
       row += page.rows;
     }
-    ensure(row === rows);
   }
 
   #content({ start, compressed_page_size }: Page): Uint8Array {
@@ -115,7 +138,7 @@ export class ChunkReader {
     ensure(page?.dictionary_page_header);
     const { num_values: size, encoding } = page.dictionary_page_header;
     const at = decompress(this.#content(page), page.uncompressed_page_size, this.chunk.codec);
-    ensure(size >= 0 && size <= page.uncompressed_page_size * 8);
+    ensure(isCount(size, Math.min(MAX_GROUP_ROWS, page.uncompressed_page_size * 8)));
     const cells = kernel.allocate(size * SLOT_BYTES);
     this.#readValues(encoding, at, at + page.uncompressed_page_size, size, cells);
     return this.#dictionary = { cells, size };
@@ -127,6 +150,7 @@ export class ChunkReader {
     const content = this.#content(page);
     if (second) {
       const levelBytes = second.definition_levels_byte_length;
+      ensure(isCount(levelBytes, content.length));
       const at = decompress(
         content.subarray(levelBytes),
         size - levelBytes,

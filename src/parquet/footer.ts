@@ -5,10 +5,14 @@ import { parquetMetadata, parquetSchema } from "hyparquet/src/metadata.js";
 import type { RecordType, ValueType } from "../records/schema.ts";
 import { messageOf } from "../runtime/errors.ts";
 import { readRange } from "../runtime/files.ts";
+import { checkThrift } from "./thrift.ts";
 
 /** The footer's length and the magic bytes. */
 const TAIL_BYTES = 8;
+const MAGIC = 0x31524150;
 const USUAL_FOOTER_BYTES = 16 * 1024;
+/** The most that pyarrow writes. The kernel's 32-bit sizes would wrap at eight times as many. */
+export const MAX_GROUP_ROWS = 2 ** 26;
 const TO_MILLISECONDS = { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 };
 
 /** One column of one row group. */
@@ -70,13 +74,28 @@ function chunkOf(reading: Reading, meta: ColumnMetaData): Chunk {
   return { ...reading, codec: meta.codec, start, bytes: Number(meta.total_compressed_size), least, most };
 }
 
-function readMetadata(file: Deno.FsFile): FileMetaData {
-  const { size } = file.statSync();
+/** These numbers decide how much is allocated, so none is taken on trust. */
+function checkGroup({ rows, chunks }: Group, names: string[], fileBytes: number): void {
+  if (!Number.isInteger(rows) || rows < 0 || rows > MAX_GROUP_ROWS) {
+    throw new Error(`a row group has ${rows} rows, and arctic reads up to ${MAX_GROUP_ROWS}`);
+  }
+  for (const name of names) {
+    if (!Object.hasOwn(chunks, name)) throw new Error(`a row group lacks ${name}`);
+    const { start, bytes } = chunks[name];
+    if (!(start >= 0 && bytes >= 0 && start + bytes <= fileBytes)) throw new Error(`${name} lies outside the file`);
+  }
+}
+
+function readMetadata(file: Deno.FsFile, size: number): FileMetaData {
   const tailOf = (bytes: number): ArrayBuffer =>
     readRange(file, Math.max(0, size - bytes), Math.min(size, bytes)).buffer;
   const tail = tailOf(USUAL_FOOTER_BYTES);
   const needed = new DataView(tail).getUint32(tail.byteLength - TAIL_BYTES, true) + TAIL_BYTES;
-  return parquetMetadata(needed > tail.byteLength && needed < size ? tailOf(needed) : tail, { geoparquet: false });
+  const isParquet = new DataView(tail).getUint32(tail.byteLength - 4, true) === MAGIC && needed <= size;
+  const footer = isParquet && needed > tail.byteLength ? tailOf(needed) : tail;
+  // hyparquet says what is wrong with any other file.
+  if (isParquet) checkThrift(new DataView(footer), footer.byteLength - needed);
+  return parquetMetadata(footer, { geoparquet: false });
 }
 
 export function unreadable(path: string, cause: unknown): Error {
@@ -87,12 +106,14 @@ export function unreadable(path: string, cause: unknown): Error {
 }
 
 export function readFooter(path: string): Footer {
-  let readings: Map<string, Reading | undefined>;
+  let names: string[];
   let groups: Group[];
   try {
     using file = Deno.openSync(path);
-    const metadata = readMetadata(file);
-    readings = new Map(parquetSchema(metadata).children.map(({ element }) => [element.name, readingOf(element)]));
+    const { size } = file.statSync();
+    const metadata = readMetadata(file, size);
+    const readings = new Map(parquetSchema(metadata).children.map(({ element }) => [element.name, readingOf(element)]));
+    names = [...readings.keys()].filter((name) => readings.get(name));
     groups = metadata.row_groups.map(({ num_rows, columns }) => ({
       rows: Number(num_rows),
       chunks: Object.fromEntries(columns.flatMap(({ meta_data: meta }) => {
@@ -100,13 +121,13 @@ export function readFooter(path: string): Footer {
         return reading ? [[meta!.path_in_schema[0], chunkOf(reading, meta!)]] : [];
       })),
     }));
+    for (const group of groups) checkGroup(group, names, size);
     if (groups.reduce((sum, { rows }) => sum + rows, 0) !== Number(metadata.num_rows)) {
       throw new Error("its row counts disagree");
     }
   } catch (error) {
     throw unreadable(path, error);
   }
-  const names = [...readings.keys()].filter((name) => readings.get(name));
   // `--with` can add either type's columns to the other, but only after its own.
   const telling = names.find((name) => name === "body" || name === "title");
   if (!telling || !names.includes("id")) {

@@ -6,11 +6,16 @@ import { readRange } from "../runtime/files.ts";
 const HEADER_BYTES = 12;
 const FOOTER_BYTES = 12;
 const FOOTER_MAGIC = 0x5a59;
+const MAX_SIZE_BYTES = 9;
 
 /** Sizes pass 32 bits, so this multiplies where a shift would wrap. */
 function readSize(index: { view: DataView; offset: number }): number {
-  const byte = index.view.getUint8(index.offset++);
-  return byte < 0x80 ? byte : byte - 0x80 + 0x80 * readSize(index);
+  for (let size = 0, place = 0; place < MAX_SIZE_BYTES && index.offset < index.view.byteLength; place++) {
+    const byte = index.view.getUint8(index.offset++);
+    size += (byte & 0x7f) * 0x80 ** place;
+    if (byte < 0x80) return size;
+  }
+  throw new Error("its index is corrupt");
 }
 
 export function xzStreams(file: Deno.FsFile): { start: number; end: number }[] {

@@ -2,12 +2,15 @@ import { UsageError } from "../runtime/errors.ts";
 import type { Interval } from "./intervals.ts";
 
 const MAX_SECONDS = 253_402_300_800;
+/** Less than Temporal takes: it would drop a zone in brackets without a word. */
+const ISO_FORM = /^[\d-]+(?:[T ][\d:]+(?:[.,]\d+)?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
 
 function isoSeconds(text: string): number {
-  const hasZone = /[T ].*(Z|[+-]\d\d(:?\d\d)?)$/i.test(text);
+  const form = ISO_FORM.exec(text);
+  if (!form) throw new RangeError("not an ISO 8601 time");
+  const instant = Temporal.Instant.from(form[1] ? text : `${Temporal.PlainDateTime.from(text)}Z`);
   // Records have whole seconds, so rounding up keeps the same ones on each side.
-  const instant = Temporal.Instant.from(hasZone ? text : `${Temporal.PlainDateTime.from(text)}Z`);
-  return Math.ceil(instant.epochMilliseconds / 1000);
+  return instant.round({ smallestUnit: "second", roundingMode: "ceil" }).epochMilliseconds / 1000;
 }
 
 /** Epoch seconds, in UTC unless the text has an offset. */
@@ -21,7 +24,10 @@ export function parseDate(text: string, flag: string): number {
   } catch {
     // Refused below.
   }
-  if (/^(0|\d{9,}(\.\d+)?)$/.test(given) && Number(given) < MAX_SECONDS) return Math.ceil(Number(given));
+  if (/^(0|\d{9,}(\.\d+)?)$/.test(given) && Number(given) < MAX_SECONDS) {
+    // A double would lose a small fraction.
+    return parseInt(given) + Number(/\.0*[1-9]/.test(given));
+  }
   const hint = /^\d{13}$/.test(given)
     ? "epoch time is in seconds, not milliseconds"
     : "write 2024, 2024-01, 2024-01-31, 2024-01-31T12:00:00Z or epoch seconds";

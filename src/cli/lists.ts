@@ -29,24 +29,48 @@ async function readListFile(path: string, flag: string): Promise<string> {
   return text;
 }
 
-/** A spreadsheet quotes cells and pads rows with separators. Several cells on several lines are a table, not a list. */
-async function namesIn(path: string, flag: string): Promise<Item[]> {
-  const { parse } = await import("csv-parse/sync");
-  const lines = (await readListFile(path, flag)).split(/\r\n?|\n/).map((line, index) => {
+/** The lines that hold anything, as `cellsOf` divides them. Excel's `sep=` line is not one. */
+async function rowsIn(path: string, flag: string, cellsOf: (line: string) => string[]): Promise<Item[][]> {
+  return (await readListFile(path, flag)).split(/\r\n?|\n/).map((line, index) => {
     const origin = `${flag}: ${path} line ${index + 1}`;
-    if (/^\s*(#|sep=.$)/.test(line)) return [];
+    if (index === 0 && /^\s*sep=.$/.test(line)) return [];
     try {
-      const cells: string[] = /[",;\t]/.test(line)
-        ? parse(line, { delimiter: [",", ";", "\t"], trim: true })[0] ?? []
-        : [line.trim()];
-      return cells.filter(Boolean).map((text) => ({ text, origin }));
+      return cellsOf(line).filter((cell) => cell.trim()).map((text) => ({ text, origin }));
     } catch {
       throw new UsageError(`${origin} has a stray quote`);
     }
   }).filter((cells) => cells.length);
-  const wide = lines.length > 1 && lines.find((cells) => cells.length > 1);
-  if (wide) throw new UsageError(`${wide[0].origin} has ${wide.length} columns; keep one item a line`);
-  return lines.flat();
+}
+
+/** A spreadsheet quotes cells and pads rows with separators. */
+async function cellSplitter(): Promise<(line: string) => string[]> {
+  const { parse } = await import("csv-parse/sync");
+  return (line) =>
+    /[",;\t]/.test(line) ? parse(line, { delimiter: [",", ";", "\t"], trim: true })[0] ?? [] : [line.trim()];
+}
+
+function onlyColumn(rows: Item[][], remedy: string): Item[] {
+  const wide = rows.find((cells) => cells.length > 1);
+  if (wide) throw new UsageError(`${wide[0].origin} has ${wide.length} columns; ${remedy}`);
+  return rows.flat();
+}
+
+/** Several cells on several lines are a table, not a list. */
+async function namesIn(path: string, flag: string): Promise<Item[]> {
+  const split = await cellSplitter();
+  const rows = await rowsIn(path, flag, (line) => /^\s*#/.test(line) ? [] : split(line));
+  return rows.length === 1 ? rows[0] : onlyColumn(rows, "keep one item a line");
+}
+
+/** Commas divide cells only in a file named as CSV. Tabs do in any, since spreadsheets save text with them. */
+async function termsIn(path: string, flag: string): Promise<string[]> {
+  const unquoted = (cell: string): string => /^"((?:[^"]|"")*)"$/.exec(cell)?.[1].replaceAll('""', '"') ?? cell;
+  const split = /\.csv$/i.test(path)
+    ? await cellSplitter()
+    : (line: string) => line.split("\t").map((cell) => unquoted(cell.trim()));
+  const terms = onlyColumn(await rowsIn(path, flag, split), "keep one term a line, in quotes if it holds , or ;");
+  // Text pasted from a web page has no-break spaces that look like plain ones.
+  return terms.flatMap(({ text }) => [text, text.replace(/[\u00a0\u202f]/g, " ")]);
 }
 
 async function parseList<Parsed>(
@@ -82,11 +106,10 @@ export function idList(values: string[], flag: string): Promise<RecordId[]> {
 
 /** A term may hold commas, so each flag or line is one. */
 export async function termList(values: string[], flag: string): Promise<string[]> {
-  const terms = await Promise.all(values.map(async (value) => {
-    if (!/^@[^@]/.test(value)) return [value.replace(/^@@/, "@")];
-    const lines = (await readListFile(value.slice(1), flag)).split(/\r\n?|\n/).map((line) => line.trim());
-    return lines.map((line) => /^"((?:[^"]|"")*)"$/.exec(line)?.[1].replaceAll('""', '"') ?? line).filter(Boolean);
-  }));
-  if (terms.flat().length === 0 || terms.flat().includes("")) throw new UsageError(`${flag}: a term is empty`);
+  const terms = await Promise.all(
+    values.map((value) => /^@[^@]/.test(value) ? termsIn(value.slice(1), flag) : [value.replace(/^@@/, "@")]),
+  );
+  if (terms.flat().length === 0) throw new UsageError(`${flag}: the list is empty`);
+  if (terms.flat().includes("")) throw new UsageError(`${flag}: a term is empty`);
   return [...new Set(terms.flat())];
 }

@@ -1,0 +1,17 @@
+import assert from "node:assert/strict";
+
+/** What the parsers use of a Deno.FsFile. No length in a damaged file may be trusted with more memory than the file. */
+export function memoryFile(bytes) {
+  let position = 0;
+  return {
+    statSync: () => ({ size: bytes.length }),
+    seekSync: (to) => position = to,
+    readSync(target) {
+      assert.ok(target.length <= Math.max(bytes.length, 12), `a read of ${target.length} bytes`);
+      const part = bytes.subarray(position, position + target.length);
+      target.set(part);
+      position += part.length;
+      return part.length || null;
+    },
+  };
+}

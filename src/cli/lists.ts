@@ -69,8 +69,10 @@ async function termsIn(path: string, flag: string): Promise<string[]> {
     ? await cellSplitter()
     : (line: string) => line.split("\t").map((cell) => unquoted(cell.trim()));
   const terms = onlyColumn(await rowsIn(path, flag, split), "keep one term a line, in quotes if it holds , or ;");
-  // Text pasted from a web page has no-break spaces that look like plain ones.
-  return terms.flatMap(({ text }) => [text, text.replace(/[\u00a0\u202f]/g, " ")]);
+  // Editors curl quotes as they are typed, and pasted text has no-break spaces. Both spellings are searched for.
+  const typed = (text: string): string =>
+    text.replace(/[\u00a0\u202f]/g, " ").replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+  return terms.flatMap(({ text }) => [text, typed(text)]);
 }
 
 async function parseList<Parsed>(

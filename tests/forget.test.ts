@@ -25,9 +25,11 @@ test("forget rewrites the store, and every later command applies the list", asyn
   await box.exits(3, "forget --list");
   for (const line of ["forget", "forget --id b", "forget --author [deleted]"]) await box.exits(2, line);
 
+  box.write("data/work/publishing/comments/.arctic/2020-02.new/000.parquet", "left by a killed publish");
   const { rows, stderr } = await box.ok("forget --author u/GONE --id t1_b");
   assert.deepEqual(rows, [{ name: "2020-01", type: "comments", removed: 2 }]);
   assert.match(stderr, /raw dumps.*Hub's history/);
+  assert.deepEqual(box.files("data/work/publishing"), []);
   const month = "data/work/months/comments/2020-01";
   assert.deepEqual(ids(await readFolder(box.path(month))), ["c"]);
   assert.match(box.read(`${month}/_skipped.jsonl`), /^\{"line":4,[^\n]*"text":""\}\n.*junk/);

@@ -2,7 +2,7 @@
 
 import { dirname, join } from "node:path";
 import { readFooter } from "../parquet/footer.ts";
-import { intersect, type Interval, touches, union } from "../records/intervals.ts";
+import { ALL_TIME, intersect, type Interval, touches, union } from "../records/intervals.ts";
 import { type Month, monthStart } from "../records/months.ts";
 import { type RecordType, schemaOf } from "../records/schema.ts";
 import { listDirectory } from "../runtime/files.ts";
@@ -25,7 +25,6 @@ export interface Part {
   shared: Interval[];
 }
 
-const ALL_TIME: Interval = [-Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER];
 /** The copy that was fetched last is read first, and so is the one printed. */
 const READING_ORDER = ["subreddit", "user", "file", "month"];
 

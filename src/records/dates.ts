@@ -1,5 +1,5 @@
 import { UsageError } from "../runtime/errors.ts";
-import type { Interval } from "./intervals.ts";
+import { ALL_TIME, type Interval } from "./intervals.ts";
 
 const MAX_SECONDS = 253_402_300_800;
 /** Less than Temporal takes: it would drop a zone in brackets without a word. */
@@ -37,8 +37,8 @@ export function parseDate(text: string, flag: string): number {
 /** Undefined when neither end is given. */
 export function parsePeriod(after?: string, before?: string): Interval | undefined {
   if (after === undefined && before === undefined) return undefined;
-  const start = after === undefined ? -Number.MAX_SAFE_INTEGER : parseDate(after, "--after");
-  const end = before === undefined ? Number.MAX_SAFE_INTEGER : parseDate(before, "--before");
+  const start = after === undefined ? ALL_TIME[0] : parseDate(after, "--after");
+  const end = before === undefined ? ALL_TIME[1] : parseDate(before, "--before");
   if (start >= end) throw new UsageError(`--after ${after} is not earlier than --before ${before}, which is exclusive`);
   return [start, end];
 }

@@ -1,3 +1,4 @@
+import { findLeftovers } from "../../check/leftovers.ts";
 import { applyRemovals } from "../../convert/apply-removals.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
 import { log } from "../../runtime/log.ts";
@@ -67,6 +68,8 @@ export async function run(context: Context, args: ForgetArguments): Promise<numb
     });
   }
   for (const folder of await scratchFolders(directories)) await folder.amend(() => undefined);
+  // Half-written shards of a killed run hold rows too.
+  for await (const { clear } of findLeftovers(directories)) await clear();
   await StoreIndex.refresh(directories);
   log.info`removed ${total} rows from the store; the next "publish --commit" replaces the months that it has published`;
   log

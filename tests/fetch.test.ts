@@ -152,6 +152,8 @@ test("--no-import leaves whole records in a file, and many names come from a lis
     assert.deepEqual(parseJsonl(Deno.readTextFileSync(path)), api.records.comments.slice(0, 3));
   }
   await box.exits(3, "stats");
+  await box.ok("sub test", FAST);
+  assert.equal((await box.ok("sub test --no-import --before 2010", FAST)).rows[0].records, 3, "the file never shrinks");
   for (
     const line of [
       "sub ../x",

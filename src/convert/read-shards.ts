@@ -1,73 +1,46 @@
-// Parquet files as selected rows, in order. Row groups that their statistics rule out are never read.
+// Parquet files as selected rows, in order.
 
 import { pMapIterable } from "p-map";
-import { type Footer, type Group, readFooter } from "../parquet/footer.ts";
-import { type Interval, touches } from "../records/intervals.ts";
-import type { RecordType } from "../records/schema.ts";
-import type { Selection } from "../select/selection.ts";
-import type { Selected, Wanted } from "../select/selector.ts";
+import type { Selected } from "../select/selector.ts";
+import { planShard, type ShardTask } from "./plan-shard.ts";
 import type { Pool } from "./pool.ts";
-import type { GroupTask } from "./worker-service.ts";
 
-/** Other writers make groups of millions of rows. DuckDB's and arctic's own stay whole. */
-const TASK_ROWS = 131_072;
+/** Planning a shard this small costs as much as reading it, so workers take such shards whole, several at once. */
+const SMALL_SHARD_ROWS = 200;
+const SMALL_SHARDS_AT_ONCE = 32;
 
-export interface ShardReading {
-  path: string;
-  /** Where a manifest lists the file, its rows there. */
-  rows?: number;
-  type: RecordType;
-  wanted: Wanted;
+export interface ShardReading extends ShardTask {
   /** For a reader that holds no lock. What it throws explains any failure of the read before it. */
   assertUnchanged?: () => void;
 }
 
-function mayMatch(
-  { chunks }: Group,
-  type: RecordType,
-  { period, minScore, ids }: Selection,
-  times?: Interval[],
-): boolean {
-  const [first, last] = [Number(chunks.created_utc?.least ?? -Infinity), Number(chunks.created_utc?.most ?? Infinity)];
-  if (period && !touches([period], first, last) || times && !touches(times, first, last)) return false;
-  if (minScore !== undefined && Number(chunks.score?.most ?? Infinity) < minScore) return false;
-  const { least, most } = chunks.id;
-  // Names match in any case, so only the bounds of plain ids say anything.
-  const arePlain = typeof least === "string" && typeof most === "string" && /^[a-z\d]+$/.test(least + most);
-  return !ids || !arePlain || ids[type].some((id) => id >= least && id <= most);
-}
+type Job = () => Promise<Selected[]>;
 
-function footerOf({ path, assertUnchanged }: ShardReading): Footer {
-  try {
-    return readFooter(path);
-  } finally {
-    assertUnchanged?.();
-  }
-}
-
-function* tasksOf(shards: Iterable<ShardReading>, selection: Selection): Generator<[GroupTask, ShardReading]> {
+function* jobsOf(pool: Pool, shards: Iterable<ShardReading>): Generator<Job> {
+  const small: ShardReading[] = [];
+  const takeSmall = (some = small.splice(0)): Job => () =>
+    pool.run("readWhole", some.map(({ assertUnchanged: _, ...task }) => task))
+      .finally(() => new Set(some.map((shard) => shard.assertUnchanged)).forEach((check) => check?.()));
   for (const shard of shards) {
-    const { path, rows, type, wanted } = shard;
-    const { type: held, groups } = footerOf(shard);
-    if (held !== type) {
-      throw new Error(`${path} holds ${held}, and the shards beside it ${type}; keep the types in separate folders`);
+    const isSmall = (shard.rows ?? Infinity) <= SMALL_SHARD_ROWS;
+    if (small.length === SMALL_SHARDS_AT_ONCE || small.length && !isSmall) yield takeSmall();
+    if (isSmall) {
+      small.push(shard);
+      continue;
     }
-    if (rows !== undefined && rows !== groups.reduce((sum, group) => sum + group.rows, 0)) {
-      throw new Error(`${path} is not the shard that its manifest lists; run the command again, and then arctic check`);
+    let tasks;
+    try {
+      tasks = planShard(shard, pool.selection);
+    } finally {
+      shard.assertUnchanged?.();
     }
-    for (const group of groups) {
-      if (!mayMatch(group, type, selection, wanted.times)) continue;
-      for (let from = 0; from < group.rows; from += TASK_ROWS) {
-        yield [{ path, type, group, wanted, range: [from, Math.min(group.rows, from + TASK_ROWS)] }, shard];
-      }
-    }
+    for (const task of tasks) yield async () => [await pool.run("readGroup", task).finally(shard.assertUnchanged)];
   }
+  if (small.length) yield takeSmall();
 }
 
-export function readShards(pool: Pool, shards: Iterable<ShardReading>): AsyncIterable<Selected> {
-  return pMapIterable(
-    tasksOf(shards, pool.selection),
-    ([task, { assertUnchanged }]) => pool.run("readGroup", task).finally(assertUnchanged),
-    { concurrency: pool.size + 2 },
-  );
+export async function* readShards(pool: Pool, shards: Iterable<ShardReading>): AsyncGenerator<Selected> {
+  for await (const results of pMapIterable(jobsOf(pool, shards), (job) => job(), { concurrency: pool.size + 2 })) {
+    yield* results;
+  }
 }

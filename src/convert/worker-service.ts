@@ -3,13 +3,13 @@
 import type { Block } from "../dump/blocks.ts";
 import type { ScanReport } from "../dump/line-audit.ts";
 import { ScannedBlock } from "../dump/scanner.ts";
-import type { Group } from "../parquet/footer.ts";
 import type { EncodedGroup } from "../parquet/group-writer.ts";
 import type { PendingGroup } from "../parquet/row-groups.ts";
 import { fieldNamed, type RecordType, schemaOf } from "../records/schema.ts";
 import { kernel, withScratch } from "../runtime/kernel.ts";
 import type { Selection } from "../select/selection.ts";
 import { type Selected, Selector, type Wanted } from "../select/selector.ts";
+import type { GroupTask, ShardTask } from "./plan-shard.ts";
 
 const heapStart = kernel.heapTop();
 let selector = await Selector.compile({});
@@ -30,20 +30,11 @@ export function scan(
   });
 }
 
-export interface GroupTask {
-  path: string;
-  type: RecordType;
-  group: Group;
-  /** Rows of the group, from the first up to the second. */
-  range: [number, number];
-  wanted: Wanted;
-}
+const loadReaders = () => Promise.all([import("../parquet/group-reader.ts"), import("../parquet/footer.ts")]);
+let readers: ReturnType<typeof loadReaders> | undefined;
 
 export async function readGroup({ path, type, group, range: [from, to], wanted }: GroupTask): Promise<Selected> {
-  const [{ GroupReader }, { unreadable }] = await Promise.all([
-    import("../parquet/group-reader.ts"),
-    import("../parquet/footer.ts"),
-  ]);
+  const [{ GroupReader }, { unreadable }] = await (readers ??= loadReaders());
   try {
     using file = Deno.openSync(path);
     const chosen = to - from < group.rows ? new Uint32Array(to - from).map((_, row) => from + row) : undefined;
@@ -51,6 +42,15 @@ export async function readGroup({ path, type, group, range: [from, to], wanted }
   } catch (error) {
     throw unreadable(path, error);
   }
+}
+
+export async function readWhole(shards: ShardTask[]): Promise<Selected[]> {
+  const { planShard } = await import("./plan-shard.ts");
+  const results = [];
+  for (const task of shards.flatMap((shard) => planShard(shard, selector.selection))) {
+    results.push(await readGroup(task));
+  }
+  return results;
 }
 
 export async function encodeGroup(group: PendingGroup): Promise<EncodedGroup> {

@@ -64,8 +64,8 @@ async function fetchGaps(
       const expected = records.length / (times[1] - (records[0]?.time ?? 0)) * (gap[1] - times[1]);
       if (hasAdvised || records.length < 90 || expected < POLITE_RECORDS) continue;
       hasAdvised = true;
-      log
-        .warn`${label}: at this pace there are over a million records, which is a lot to ask of a free API. The monthly dumps have them: arctic extract FIRST..LAST --pull --subreddit ${search.entity.name} --out DIR`;
+      const command = `arctic extract FIRST..LAST --pull --subreddit ${search.entity.name} --out DIR`;
+      log.warn`${label}: this looks like over a million records, a lot to ask of a free API. Use the dumps: ${command}`;
     }
   }
 }
@@ -85,11 +85,7 @@ async function useTorrent(
     log.warn`${label}: the torrent failed (${messageOf(error)}); using the API`;
   });
   if (download && imports) {
-    await unit.addTorrent(
-      download.path,
-      download.infoHash,
-      period,
-    );
+    await unit.addTorrent(download.path, download.infoHash, period);
   }
   return download?.path;
 }
@@ -106,7 +102,10 @@ export async function fetchEntity(
   using _writer = await folder.lock();
   const unit = new EntityUnit(conversions, folder, type, (await folder.read())?.manifest);
   const fileName = `${encodeURIComponent(entity.name)}_${type}`;
-  const journal = await Journal.open(join(directories.work, "fetching", `${entity.kind}s`, fileName));
+  // The user's file has a journal of its own, which no import clears, so that the file can only grow.
+  const journal = await Journal.open(
+    join(directories.work, "fetching", `${entity.kind}s`, imports ? fileName : `${fileName}.whole`),
+  );
 
   const dump = await useTorrent(fetching, entity, unit);
   if (dump && !imports) {

@@ -32,11 +32,12 @@ export interface Selected {
 
 /** A selection, ready to apply in this thread. */
 export class Selector {
-  private constructor(readonly rules: Rule[], readonly pseudonyms?: Pseudonyms) {}
+  private constructor(readonly selection: Selection, readonly rules: Rule[], readonly pseudonyms?: Pseudonyms) {}
 
   static async compile(selection: Selection): Promise<Selector> {
     const { pseudonymKey: key } = selection;
     return new Selector(
+      selection,
       compileRules(selection),
       key ? new (await import("./pseudonyms.ts")).Pseudonyms(key) : undefined,
     );

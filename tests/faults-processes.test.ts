@@ -57,18 +57,19 @@ test("a closed pipe ends a reader quietly, and changes no exit code", async (box
   }
 });
 
-for (const scope of ["2031-01", "data/work/months/comments/2031-01"]) {
+// Tiny shards are read many at once, larger ones singly. Either way there must be more than the reader looks ahead.
+for (const [scope, rows] of [["2031-01", 10], ["data/work/months/comments/2031-01", 250]]) {
   test(`query ${scope} never mixes a unit with the one that replaces it`, async (box) => {
     // The two have as many rows in each shard, so only their contents tell them apart.
     const write = (seed) => box.write("RC_2031-01.jsonl", jsonl([...corpus("comments", "2031-01", 3000, seed)]));
-    await box.ok("process --chunk-lines 50", write(1));
+    await box.ok(`process --chunk-lines ${rows}`, write(1));
     const { stdout: whole } = await box.ok("query", scope);
     // The reader stands at a full pipe from its first byte until `go` exists.
     const pause = `"$@" | { dd bs=1 count=1 status=none; touch begun; until [ -e go ]; do sleep 0.05; done; cat; }`;
     const reading = box.run("query -j 1", scope, { wrap: ["bash", "-o", "pipefail", "-c", pause, "bash"] });
     try {
       await until(() => box.files().includes("begun"));
-      await box.ok("process --chunk-lines 50", write(2));
+      await box.ok(`process --chunk-lines ${rows}`, write(2));
     } finally {
       box.write("go", "");
     }

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { knownRecords } from "../src/sources/catalog-counts.ts";
-import { loadCatalog } from "../src/sources/catalog.ts";
+import { knownRecords } from "../src/sources/catalog/counts.ts";
+import { loadCatalog } from "../src/sources/catalog/catalog.ts";
 import { REAL_DATA, test } from "./support/sandbox.ts";
 import { makeTorrent, serveFiles } from "./support/swarm.ts";
 

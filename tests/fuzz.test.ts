@@ -3,11 +3,11 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { termList } from "../src/cli/lists.ts";
-import { readFooter } from "../src/parquet/footer.ts";
-import { ChunkReader } from "../src/parquet/column-reader.ts";
+import { readFooter } from "../src/formats/parquet/footer.ts";
+import { ChunkReader } from "../src/formats/parquet/column-reader.ts";
 import { parseDate } from "../src/records/dates.ts";
 import { copyIn, heapBytes, kernel, withScratch } from "../src/runtime/kernel.ts";
-import { parseCatalogPage } from "../src/sources/catalog-page.ts";
+import { parseCatalogPage } from "../src/sources/catalog/page.ts";
 import { memoryFile } from "./fuzz/memory-file.ts";
 import { Random } from "./fuzz/random.ts";
 import { loadTarget, TARGETS } from "./fuzz/targets.ts";

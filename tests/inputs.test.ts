@@ -87,10 +87,8 @@ test("--with adds typed extras, text for the rest, and the line", async (box) =>
 test("the real dumps convert exactly", async (box) => {
   const unpack = { zst: ["zstd", "-dc", "--long=31"], bz2: ["bzip2", "-dc"], jsonl: ["cat"] };
   const { rows } = await box.ok("process", [REAL_DATA]);
-  assert.deepEqual(rows.map(({ records, skipped_lines }) => [records, skipped_lines]).sort(), [[1075, 0], [145, 0], [
-    25,
-    0,
-  ], [27, 0]]);
+  assert.deepEqual(rows.map(({ records }) => records).sort((a, b) => a - b), [25, 27, 145, 1075, 16_336, 205_157]);
+  assert.ok(rows.every(({ skipped_lines }) => skipped_lines === 0));
   for (const { file, type, path } of rows) {
     const { stdout } = await execute([...unpack[file.split(".").at(-1)], file]);
     assert.deepEqual(await readFolder(path), expectedRows(stdout.split("\n"), type));

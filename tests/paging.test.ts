@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { ArcticShift } from "../src/sources/arctic-shift.ts";
-import { readStretches } from "../src/sources/paging.ts";
+import { ArcticShift } from "../src/sources/arctic-shift/client.ts";
+import { readStretches } from "../src/sources/arctic-shift/paging.ts";
 import { ApiServer, comments, FAULTS } from "./support/api-server.ts";
 
 // This one test is below the command line, where thousands of requests need not keep a polite pace.

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { monthsBetween } from "../src/records/months.ts";
-import { knownRecords } from "../src/sources/catalog-counts.ts";
-import { divideMonths } from "../src/sources/slices.ts";
+import { knownRecords } from "../src/sources/catalog/counts.ts";
+import { divideMonths } from "../src/sources/catalog/slices.ts";
 import { bring } from "./support/publishing.ts";
 import { test } from "./support/sandbox.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { corpus } from "../scripts/corpus.ts";
-import { loadCatalog } from "../src/sources/catalog.ts";
-import { Downloads } from "../src/sources/downloads.ts";
+import { loadCatalog } from "../src/sources/catalog/catalog.ts";
+import { Downloads } from "../src/sources/torrent/downloads.ts";
 import { claimRoom, freeBytes } from "../src/store/disk.ts";
 import { jsonl, test, zstd } from "./support/sandbox.ts";
 import { NEEDS_ARIA2, seed } from "./support/swarm.ts";

@@ -1,7 +1,7 @@
 // Pictures of counts, for a terminal that has not been asked for anything else.
 
 import { type Month, monthsBetween } from "../records/months.ts";
-import { sparks } from "../render/sparks.ts";
+import { sparks } from "../formats/text/sparks.ts";
 
 const EIGHTHS = " ▏▎▍▌▋▊▉";
 

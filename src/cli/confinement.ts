@@ -29,7 +29,7 @@ function selectionFiles(
 }
 
 async function hasOwnTorrents({ directories }: Settings): Promise<boolean> {
-  return (await (await import("../sources/catalog-files.ts")).readEntries(directories, "added")).length > 0;
+  return (await (await import("../sources/catalog/files.ts")).readEntries(directories, "added")).length > 0;
 }
 
 /** Undefined for a command that reads nothing from anyone, and so needs no thread of its own. */

@@ -1,7 +1,7 @@
-import { measureBudget } from "../convert/budget.ts";
-import { duckDbLoader } from "../convert/duckdb-registry.ts";
-import type { Conversions } from "../convert/import-dump.ts";
-import { Pool } from "../convert/pool.ts";
+import { measureBudget } from "../engine/budget.ts";
+import { duckDbLoader } from "../jobs/duckdb-registry.ts";
+import type { Conversions } from "../jobs/import/import-dump.ts";
+import { Pool } from "../engine/pool.ts";
 import { readRemovalList } from "../store/removal-list.ts";
 import type { Context } from "./context.ts";
 

@@ -1,7 +1,7 @@
-import { measureBudget } from "../convert/budget.ts";
+import { measureBudget } from "../engine/budget.ts";
 import { UsageError } from "../runtime/errors.ts";
-import { loadCatalog } from "../sources/catalog.ts";
-import { Downloads } from "../sources/downloads.ts";
+import { loadCatalog } from "../sources/catalog/catalog.ts";
+import { Downloads } from "../sources/torrent/downloads.ts";
 import type { Context } from "./context.ts";
 
 function isHostAndPort(text: string): boolean {

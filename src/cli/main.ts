@@ -1,5 +1,5 @@
 import { CommanderError } from "@commander-js/extra-typings";
-import { safeText } from "../render/safe-text.ts";
+import { safeText } from "../formats/text/safe-text.ts";
 import { messageOf } from "../runtime/errors.ts";
 import { Thread } from "../runtime/thread.ts";
 import { ThreadHost } from "../runtime/thread-host.ts";

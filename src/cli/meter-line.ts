@@ -1,6 +1,6 @@
 import prettyBytes from "pretty-bytes";
 import prettyMs from "pretty-ms";
-import { safeLine } from "../render/safe-text.ts";
+import { safeLine } from "../formats/text/safe-text.ts";
 import type { Meter } from "../runtime/progress.ts";
 
 export interface RunningMeter extends Meter {

@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import type { Budget } from "../convert/budget.ts";
+import type { Budget } from "../engine/budget.ts";
 import { log } from "../runtime/log.ts";
 import { TooLittleDisk } from "../store/disk.ts";
 

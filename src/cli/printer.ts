@@ -9,9 +9,9 @@ import {
   toTable,
   type Value,
 } from "../records/batch.ts";
-import { type Layout, type OutputOptions, planLayout } from "../render/layout.ts";
-import { render, renderHeader } from "../render/render.ts";
-import type { TableStyle, TableWriter } from "../render/table.ts";
+import { type Layout, type OutputOptions, planLayout } from "../formats/text/layout.ts";
+import { render, renderHeader } from "../formats/text/render.ts";
+import type { TableStyle, TableWriter } from "../formats/text/table.ts";
 import { withScratch } from "../runtime/kernel.ts";
 
 const FLUSH_MS = 2000;
@@ -73,7 +73,7 @@ export class Printer {
     const { format, fields } = this.layout;
     if (format === "table") {
       const style = { ...this.destination, header: this.options.header };
-      this.#table ??= import("../render/table.ts").then(({ TableWriter }) => new TableWriter(fields, style));
+      this.#table ??= import("../formats/text/table.ts").then(({ TableWriter }) => new TableWriter(fields, style));
     }
     const writer = await this.#table;
     if (!this.wantsMore) return;

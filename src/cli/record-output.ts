@@ -2,11 +2,11 @@
 
 import { valuesOf } from "../records/batch.ts";
 import { RECORD_TYPES, type RecordType, schemaOf } from "../records/schema.ts";
-import { type OutputOptions, planLayout } from "../render/layout.ts";
-import type { TreeRecord } from "../render/thread-tree.ts";
+import { type OutputOptions, planLayout } from "../formats/text/layout.ts";
+import type { TreeRecord } from "../formats/text/thread-tree.ts";
 import { log } from "../runtime/log.ts";
-import { TEXT_FIELDS } from "../select/selection.ts";
-import type { Selected, Wanted } from "../select/selector.ts";
+import { TEXT_FIELDS } from "../engine/select/selection.ts";
+import type { Selected, Wanted } from "../engine/select/selector.ts";
 import type { Context } from "./context.ts";
 import { type Destination, Printer } from "./printer.ts";
 
@@ -67,7 +67,7 @@ class PrintedTrees implements RecordOutput {
   readonly #records: TreeRecord[] = [];
 
   constructor(
-    readonly tree: typeof import("../render/thread-tree.ts"),
+    readonly tree: typeof import("../formats/text/thread-tree.ts"),
     readonly limit: number,
     readonly terminal: Destination,
   ) {}
@@ -109,6 +109,8 @@ export async function openRecordOutput(
   offers: Offer[],
   threads = false,
 ): Promise<RecordOutput> {
-  if (isGlance && threads) return new PrintedTrees(await import("../render/thread-tree.ts"), output.limit, stdout);
+  if (isGlance && threads) {
+    return new PrintedTrees(await import("../formats/text/thread-tree.ts"), output.limit, stdout);
+  }
   return new PrintedRecords(offers, output, stdout, isGlance);
 }

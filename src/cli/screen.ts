@@ -1,7 +1,7 @@
 // Standard error: messages, and progress as bars on a terminal or as a plain line now and then elsewhere.
 
 import { styleText } from "node:util";
-import { safeText } from "../render/safe-text.ts";
+import { safeText } from "../formats/text/safe-text.ts";
 import type { Meter, StartMeter } from "../runtime/progress.ts";
 import type { RunningMeter } from "./meter-line.ts";
 

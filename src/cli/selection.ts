@@ -5,8 +5,8 @@ import { parsePeriod } from "../records/dates.ts";
 import type { RecordId } from "../records/names.ts";
 import type { RecordType } from "../records/schema.ts";
 import { messageOf, UsageError } from "../runtime/errors.ts";
-import { compilePattern } from "../select/patterns.ts";
-import type { IdsByType, Selection } from "../select/selection.ts";
+import { compilePattern } from "../engine/select/patterns.ts";
+import type { IdsByType, Selection } from "../engine/select/selection.ts";
 import { idList, nameList, termList } from "./lists.ts";
 import { expandHome } from "./settings.ts";
 

@@ -1,7 +1,7 @@
 // The global flags and the environment, resolved into plain values.
 
 import { join, resolve } from "node:path";
-import type { Format, OutputOptions } from "../render/layout.ts";
+import type { Format, OutputOptions } from "../formats/text/layout.ts";
 import { UsageError } from "../runtime/errors.ts";
 import { VERSION } from "../runtime/version.ts";
 import type { Directories } from "../store/layout.ts";

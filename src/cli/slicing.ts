@@ -4,7 +4,7 @@ import { type Month, type MonthChoice, resolveMonths } from "../records/months.t
 import type { RecordType } from "../records/schema.ts";
 import { UsageError } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
-import { divideMonths } from "../sources/slices.ts";
+import { divideMonths } from "../sources/catalog/slices.ts";
 import type { Slice } from "./values.ts";
 
 const NO_CATALOG = { first: "9999-12", last: "0000-01" };

@@ -1,7 +1,7 @@
 // The global flags, and the groups of commands in tree/. Parsing ends in an invocation of plain values, and loads no command's code.
 
 import { Command, type CommandUnknownOpts } from "@commander-js/extra-typings";
-import { FORMATS } from "../render/layout.ts";
+import { FORMATS } from "../formats/text/layout.ts";
 import { VERSION } from "../runtime/version.ts";
 import type { Invocation } from "./commands.ts";
 import type { GlobalFlags } from "./settings.ts";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { DuckDBResult } from "@duckdb/node-api";
-import type { SqlResult } from "../convert/duckdb-registry.ts";
-import { storeParts } from "../query/scope.ts";
+import type { SqlResult } from "../jobs/duckdb-registry.ts";
+import { storeParts } from "../jobs/query/scope.ts";
 import { type Batch, columnOf, toBatch } from "../records/batch.ts";
 import { RECORD_TYPES } from "../records/schema.ts";
 import { messageOf, UsageError } from "../runtime/errors.ts";

@@ -2,7 +2,7 @@
 
 import { quotedIdentifier } from "@duckdb/node-api";
 import type { Field, RecordType, ValueType } from "../records/schema.ts";
-import { THREAD_FIELD } from "../select/selection.ts";
+import { THREAD_FIELD } from "../engine/select/selection.ts";
 import { filesArgument } from "./database.ts";
 
 export const SQL_TYPES: Record<ValueType, string> = {

@@ -1,10 +1,10 @@
 // The views `comments` and `submissions`: all that the store holds, each record once, less the removal list.
 
 import { quotedIdentifier, quotedString } from "@duckdb/node-api";
-import type { Part } from "../query/scope.ts";
+import type { Part } from "../jobs/query/scope.ts";
 import { touches } from "../records/intervals.ts";
 import { type RecordType, schemaOf } from "../records/schema.ts";
-import type { Removals } from "../select/selection.ts";
+import type { Removals } from "../engine/select/selection.ts";
 import { filesArgument, textList } from "./database.ts";
 import { SQL_TYPES } from "./schema-sql.ts";
 

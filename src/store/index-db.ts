@@ -8,7 +8,7 @@ import { messageOf } from "../runtime/errors.ts";
 import { ifExists, removeTree } from "../runtime/files.ts";
 import { log } from "../runtime/log.ts";
 import { type Directories, indexPath, listUnits, type Unit, unitFolder } from "./layout.ts";
-import { lock } from "./lock.ts";
+import { lock } from "../runtime/lock.ts";
 import { DamagedManifest, type Manifest, SUBREDDITS_FILE, totalBytes } from "./manifest.ts";
 import type { ShardFolder } from "./shard-folder.ts";
 

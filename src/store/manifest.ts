@@ -1,7 +1,7 @@
 // What a folder of shards says about itself. docs/store.md describes the format.
 
 import { join } from "node:path";
-import type { DumpIdentity } from "../dump/dump-file.ts";
+import type { DumpIdentity } from "../formats/dump/dump-file.ts";
 import type { TimeSpan } from "../records/census.ts";
 import type { Interval } from "../records/intervals.ts";
 import type { Month } from "../records/months.ts";

@@ -3,7 +3,7 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { writeDurably } from "../runtime/files.ts";
-import type { Removals } from "../select/selection.ts";
+import type { Removals } from "../engine/select/selection.ts";
 import type { Directories } from "./layout.ts";
 
 export interface RemovalList {

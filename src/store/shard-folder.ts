@@ -9,7 +9,7 @@ import { basename, dirname, join } from "node:path";
 import { failedWriting } from "../runtime/errors.ts";
 import { ifExists, intendedName, listDirectory, removeTree, syncDirectory } from "../runtime/files.ts";
 import { log } from "../runtime/log.ts";
-import { lock } from "./lock.ts";
+import { lock } from "../runtime/lock.ts";
 import {
   isShardName,
   type Manifest,

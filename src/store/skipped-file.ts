@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { SkippedLine } from "../dump/line-audit.ts";
+import type { SkippedLine } from "../formats/dump/line-audit.ts";
 import { ifExists } from "../runtime/files.ts";
 import { SKIPPED_FILE } from "./manifest.ts";
 

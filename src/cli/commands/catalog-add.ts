@@ -1,8 +1,8 @@
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
 import { ifExists } from "../../runtime/files.ts";
 import { log } from "../../runtime/log.ts";
-import { type Contacts, saveEntries } from "../../sources/catalog-files.ts";
-import { subjectOf } from "../../sources/catalog.ts";
+import { type Contacts, saveEntries } from "../../sources/catalog/files.ts";
+import { subjectOf } from "../../sources/catalog/catalog.ts";
 import { fetchBytes } from "../../sources/torrent/http.ts";
 import type { TorrentLibrary } from "../../sources/torrent/library.ts";
 import { baseName, contactsOf, type Metadata, parseMagnet } from "../../sources/torrent/metadata.ts";

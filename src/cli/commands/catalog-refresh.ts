@@ -1,7 +1,7 @@
 import { log } from "../../runtime/log.ts";
-import { type Listing, saveEntries } from "../../sources/catalog-files.ts";
-import { parseCatalogPage } from "../../sources/catalog-page.ts";
-import { withBuiltIn } from "../../sources/catalog.ts";
+import { type Listing, saveEntries } from "../../sources/catalog/files.ts";
+import { parseCatalogPage } from "../../sources/catalog/page.ts";
+import { withBuiltIn } from "../../sources/catalog/catalog.ts";
 import { fetchBytes } from "../../sources/torrent/http.ts";
 import type { Context } from "../context.ts";
 

@@ -1,6 +1,6 @@
 import { RECORD_TYPES } from "../../records/schema.ts";
 import { NoDataError } from "../../runtime/errors.ts";
-import { dumpSizes } from "../../sources/catalog-sizes.ts";
+import { dumpSizes } from "../../sources/catalog/sizes.ts";
 import type { Context } from "../context.ts";
 import { startDownloads } from "../downloads.ts";
 import { Targets } from "../targets.ts";

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
-import { tallied } from "../../extract/extract-input.ts";
-import { describeSelection, Extraction } from "../../extract/extraction.ts";
-import { findInputs, type Input, monthInputs, namesMonths } from "../../extract/inputs.ts";
+import { tallied } from "../../jobs/extract/extract-input.ts";
+import { describeSelection, Extraction } from "../../jobs/extract/extraction.ts";
+import { findInputs, type Input, monthInputs, namesMonths } from "../../jobs/extract/inputs.ts";
 import { RECORD_TYPES } from "../../records/schema.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
 import { log } from "../../runtime/log.ts";
-import { widened } from "../../select/threads.ts";
+import { widened } from "../../engine/select/threads.ts";
 import type { Context } from "../context.ts";
 import { startConversions } from "../conversions.ts";
 import { startDownloads } from "../downloads.ts";

@@ -1,11 +1,11 @@
 // `sub` and `user`.
 
 import pMap from "p-map";
-import { fetchEntity } from "../../entities/fetch-entity.ts";
+import { fetchEntity } from "../../jobs/fetch/fetch-entity.ts";
 import { parsePeriod } from "../../records/dates.ts";
 import type { EntityKind } from "../../records/names.ts";
 import type { RecordType } from "../../records/schema.ts";
-import { ArcticShift, POLITE_GAP_MS } from "../../sources/arctic-shift.ts";
+import { ArcticShift, POLITE_GAP_MS } from "../../sources/arctic-shift/client.ts";
 import { StoreIndex } from "../../store/index-db.ts";
 import { unitLabel } from "../../store/layout.ts";
 import type { Context } from "../context.ts";

@@ -1,11 +1,11 @@
-import { findLeftovers } from "../../check/leftovers.ts";
-import { applyRemovals } from "../../convert/apply-removals.ts";
+import { findLeftovers } from "../../store/check/leftovers.ts";
+import { applyRemovals } from "../../jobs/forget/apply-removals.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
 import { log } from "../../runtime/log.ts";
-import type { Removals } from "../../select/selection.ts";
+import type { Removals } from "../../engine/select/selection.ts";
 import { StoreIndex } from "../../store/index-db.ts";
 import { listUnits, scratchFolders, unitFolder, unitLabel } from "../../store/layout.ts";
-import { lock } from "../../store/lock.ts";
+import { lock } from "../../runtime/lock.ts";
 import { addRemovals, readRemovalList, removalListPath } from "../../store/removal-list.ts";
 import type { Context } from "../context.ts";
 import { startConversions } from "../conversions.ts";

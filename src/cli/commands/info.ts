@@ -1,5 +1,5 @@
-import { measureBudget } from "../../convert/budget.ts";
-import { hasDuckDb } from "../../convert/duckdb-registry.ts";
+import { measureBudget } from "../../engine/budget.ts";
+import { hasDuckDb } from "../../jobs/duckdb-registry.ts";
 import { freeBytes } from "../../store/disk.ts";
 import { indexPath } from "../../store/layout.ts";
 import type { Context } from "../context.ts";

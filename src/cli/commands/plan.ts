@@ -1,6 +1,6 @@
 import type { MonthChoice } from "../../records/months.ts";
 import type { RecordType } from "../../records/schema.ts";
-import { divideMonths } from "../../sources/slices.ts";
+import { divideMonths } from "../../sources/catalog/slices.ts";
 import type { Context } from "../context.ts";
 import { type Destination, Report } from "../printer.ts";
 import { closedRange } from "../slicing.ts";

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import pMap from "p-map";
-import { importDump } from "../../convert/import-dump.ts";
-import { describeDump, type DumpFile, findDumps } from "../../dump/dump-file.ts";
+import { importDump } from "../../jobs/import/import-dump.ts";
+import { describeDump, type DumpFile, findDumps } from "../../formats/dump/dump-file.ts";
 import { STDIN } from "../../records/dump-names.ts";
 import type { RecordType } from "../../records/schema.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";

@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
-import { Dataset, EMPTY_LEDGER } from "../../publish/dataset.ts";
-import { patiently } from "../../publish/hub-transport.ts";
-import { HubRepo, tokenOwner } from "../../publish/hub.ts";
-import { type MonthKey, splitKey } from "../../publish/ledger.ts";
-import { isCurrent, MonthPublisher, type Publishing } from "../../publish/publish-month.ts";
+import { Dataset, EMPTY_LEDGER } from "../../jobs/publish/dataset.ts";
+import { patiently } from "../../sources/hub/transport.ts";
+import { HubRepo, tokenOwner } from "../../sources/hub/repo.ts";
+import { type MonthKey, splitKey } from "../../jobs/publish/ledger.ts";
+import { isCurrent, MonthPublisher, type Publishing } from "../../jobs/publish/publish-month.ts";
 import { resolveMonths } from "../../records/months.ts";
 import { BlockedError, NoDataError, UsageError } from "../../runtime/errors.ts";
 import { ifExists } from "../../runtime/files.ts";

@@ -5,9 +5,9 @@ import type { Month } from "../../records/months.ts";
 import type { RecordType } from "../../records/schema.ts";
 import { ifExists } from "../../runtime/files.ts";
 import { log } from "../../runtime/log.ts";
-import { knownRecords } from "../../sources/catalog-counts.ts";
-import { dumpSizes } from "../../sources/catalog-sizes.ts";
-import type { Downloads } from "../../sources/downloads.ts";
+import { knownRecords } from "../../sources/catalog/counts.ts";
+import { dumpSizes } from "../../sources/catalog/sizes.ts";
+import type { Downloads } from "../../sources/torrent/downloads.ts";
 import { RawFile } from "../../sources/torrent/raw-file.ts";
 import { assertRoom } from "../../store/disk.ts";
 

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import pMap from "p-map";
-import { measureBudget } from "../../convert/budget.ts";
-import { importDump } from "../../convert/import-dump.ts";
-import { describeDump } from "../../dump/dump-file.ts";
+import { measureBudget } from "../../engine/budget.ts";
+import { importDump } from "../../jobs/import/import-dump.ts";
+import { describeDump } from "../../formats/dump/dump-file.ts";
 import { type Month, resolveMonths } from "../../records/months.ts";
 import type { RecordType } from "../../records/schema.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";

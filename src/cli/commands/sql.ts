@@ -1,6 +1,6 @@
-import { measureBudget } from "../../convert/budget.ts";
-import { duckDbLoader } from "../../convert/duckdb-registry.ts";
-import { planLayout } from "../../render/layout.ts";
+import { measureBudget } from "../../engine/budget.ts";
+import { duckDbLoader } from "../../jobs/duckdb-registry.ts";
+import { planLayout } from "../../formats/text/layout.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
 import type { Context } from "../context.ts";
 import { Printer } from "../printer.ts";

@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
-import { tallied } from "../../extract/extract-input.ts";
-import { Extraction } from "../../extract/extraction.ts";
-import { type Input } from "../../extract/inputs.ts";
+import { tallied } from "../../jobs/extract/extract-input.ts";
+import { Extraction } from "../../jobs/extract/extraction.ts";
+import { type Input } from "../../jobs/extract/inputs.ts";
 import { type RecordType } from "../../records/schema.ts";
-import { FoundThreads, type ThreadIds } from "../../select/threads.ts";
+import { FoundThreads, type ThreadIds } from "../../engine/select/threads.ts";
 import { freeBytes } from "../../store/disk.ts";
 import { eachInput, type Job } from "./job.ts";
 

@@ -1,6 +1,6 @@
-import type { Conversions } from "../../convert/import-dump.ts";
-import { wholeRecords } from "../../convert/write-folder.ts";
-import { type Input } from "../../extract/inputs.ts";
+import type { Conversions } from "../../jobs/import/import-dump.ts";
+import { wholeRecords } from "../../engine/sinks/write-folder.ts";
+import { type Input } from "../../jobs/extract/inputs.ts";
 import { type RecordType } from "../../records/schema.ts";
 import type { Context } from "../context.ts";
 import { runMonthJobs } from "../month-jobs.ts";

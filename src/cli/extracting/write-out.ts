@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import pLimit from "p-limit";
-import { extractInput, type TextFormat } from "../../extract/extract-input.ts";
-import { digestOf, Extraction, EXTRACTION_FILE } from "../../extract/extraction.ts";
-import { type Input } from "../../extract/inputs.ts";
+import { extractInput, type TextFormat } from "../../jobs/extract/extract-input.ts";
+import { digestOf, Extraction, EXTRACTION_FILE } from "../../jobs/extract/extraction.ts";
+import { type Input } from "../../jobs/extract/inputs.ts";
 import { type RecordType } from "../../records/schema.ts";
-import type { OutputOptions } from "../../render/layout.ts";
+import type { OutputOptions } from "../../formats/text/layout.ts";
 import { UsageError } from "../../runtime/errors.ts";
 import { writeAll } from "../../runtime/files.ts";
 import { log } from "../../runtime/log.ts";

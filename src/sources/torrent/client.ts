@@ -3,7 +3,7 @@
 import { messageOf } from "../../runtime/errors.ts";
 import { log } from "../../runtime/log.ts";
 import type { Meter } from "../../runtime/progress.ts";
-import type { Contacts } from "../catalog-files.ts";
+import type { Contacts } from "../catalog/files.ts";
 import type { LocalCopy } from "./local-copy.ts";
 import type { ParsedMagnet } from "./parse-torrent.d.ts";
 import { StallWatch } from "./stall.ts";

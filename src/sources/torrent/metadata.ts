@@ -1,7 +1,7 @@
 // Torrent files and magnet links. Their libraries load on first use.
 
 import { createHash } from "node:crypto";
-import type { Contacts } from "../catalog-files.ts";
+import type { Contacts } from "../catalog/files.ts";
 import type parseTorrent from "./parse-torrent.d.ts";
 import type { ParsedFile, ParsedMagnet, ParsedTorrent } from "./parse-torrent.d.ts";
 

@@ -7,7 +7,7 @@
 
 import { basename, dirname, join } from "node:path";
 import { ifExists, listDirectory, syncDirectory, writeDurably } from "../../runtime/files.ts";
-import { lock } from "../../store/lock.ts";
+import { lock } from "../../runtime/lock.ts";
 
 export type Owner = "pull" | "publish" | "extract";
 

@@ -1,8 +1,8 @@
 // A page gives the listings that it was written from. A damaged one gives only sound listings of hashes that it holds.
 
 import assert from "node:assert/strict";
-import { parseCatalogPage } from "../../../src/sources/catalog-page.ts";
-import { Catalog } from "../../../src/sources/catalog.ts";
+import { parseCatalogPage } from "../../../src/sources/catalog/page.ts";
+import { Catalog } from "../../../src/sources/catalog/catalog.ts";
 import { mutateText } from "../random.ts";
 
 export const OUTCOMES = ["no table", "listings"];

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { corpus } from "../../../scripts/corpus.ts";
-import { ScannedBlock } from "../../../src/dump/scanner.ts";
+import { ScannedBlock } from "../../../src/formats/dump/scanner.ts";
 import { readValues } from "../../../src/records/batch.ts";
 import { RECORD_TYPES, schemaOf } from "../../../src/records/schema.ts";
 import { withScratch } from "../../../src/runtime/kernel.ts";

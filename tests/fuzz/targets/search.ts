@@ -3,9 +3,9 @@
 import assert from "node:assert/strict";
 import { columnOf } from "../../../src/records/batch.ts";
 import { allocateZeroed, heapBytes, withScratch } from "../../../src/runtime/kernel.ts";
-import { withEntities, withoutEntities } from "../../../src/select/entities.ts";
-import { keywordMarker } from "../../../src/select/keywords.ts";
-import { patternMarker } from "../../../src/select/patterns.ts";
+import { withEntities, withoutEntities } from "../../../src/engine/select/entities.ts";
+import { keywordMarker } from "../../../src/engine/select/keywords.ts";
+import { patternMarker } from "../../../src/engine/select/patterns.ts";
 
 export const OUTCOMES = ["pattern found", "pattern missed", "term found"];
 

@@ -1,7 +1,7 @@
 // A template is refused or read as a reader that goes letter by letter reads it.
 
 import assert from "node:assert/strict";
-import { parseTemplate } from "../../../src/render/template.ts";
+import { parseTemplate } from "../../../src/formats/text/template.ts";
 import { mutateText } from "../random.ts";
 import { unlessRefused } from "../targets.ts";
 

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { xzStreams } from "../../../src/dump/xz-streams.ts";
+import { xzStreams } from "../../../src/formats/dump/xz-streams.ts";
 import { memoryFile } from "../memory-file.ts";
 import { mutate } from "../random.ts";
 

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { constants, zstdCompressSync } from "node:zlib";
-import { FrameWalker } from "../../../src/dump/zstd-frames.ts";
+import { FrameWalker } from "../../../src/formats/zstd/frames.ts";
 import { mutate, Random } from "../random.ts";
 
 export const OUTCOMES = ["whole", "truncated", "corrupt", "zero-filled", "not a zstd file"];

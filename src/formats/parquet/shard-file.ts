@@ -1,0 +1,77 @@
+import { createHash } from "node:crypto";
+import type { RowGroup } from "hyparquet";
+import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
+import { writeMetadata } from "hyparquet-writer/src/metadata.js";
+import type { Field } from "../../records/schema.ts";
+import { writeAll } from "../../runtime/files.ts";
+import { release } from "../../runtime/kernel.ts";
+import type { EncodedGroup } from "./group-writer.ts";
+import { schemaElement } from "./schema-elements.ts";
+
+const MAGIC = new TextEncoder().encode("PAR1");
+/** Longer than any id or name, so that their bounds are exact. */
+const STATISTIC_BYTES = 48;
+
+/** One Parquet file, written a row group at a time. */
+export class ShardFile implements Disposable {
+  rows = 0;
+  readonly #file: Deno.FsFile;
+  readonly #hash = createHash("sha256");
+  readonly #groups: RowGroup[] = [];
+  #size = 0;
+
+  constructor(path: string, readonly fields: Field[]) {
+    this.#file = Deno.createSync(path);
+  }
+
+  async #write(bytes: Uint8Array): Promise<void> {
+    this.#hash.update(bytes);
+    this.#size += bytes.length;
+    await writeAll(this.#file, bytes);
+  }
+
+  async append({ bytes, rows, columns }: EncodedGroup): Promise<void> {
+    if (this.#size === 0) await this.#write(MAGIC);
+    const start = BigInt(this.#size);
+    this.#groups.push({
+      num_rows: BigInt(rows),
+      file_offset: start,
+      total_byte_size: columns.reduce((sum, column) => sum + column.total_uncompressed_size, 0n),
+      total_compressed_size: BigInt(bytes.length),
+      columns: columns.map(({ data_page_offset: data, dictionary_page_offset: dictionary, ...rest }) => ({
+        file_offset: start + (dictionary ?? data),
+        meta_data: {
+          ...rest,
+          data_page_offset: start + data,
+          dictionary_page_offset: dictionary === undefined ? undefined : start + dictionary,
+        },
+      })),
+    });
+    this.rows += rows;
+    await this.#write(bytes);
+    release(bytes.buffer);
+    // Flushing as it goes leaves little to wait for at the end.
+    await this.#file.syncData();
+  }
+
+  async finish(): Promise<{ bytes: number; sha256: string }> {
+    const footer = new ByteWriter();
+    writeMetadata(footer, {
+      version: 2,
+      schema: [{ name: "schema", num_children: this.fields.length }, ...this.fields.map(schemaElement)],
+      num_rows: BigInt(this.rows),
+      row_groups: this.#groups,
+      // No version here: an upgrade that encodes the same must not make every published shard look new.
+      created_by: "arctic",
+      metadata_length: 0,
+    }, STATISTIC_BYTES);
+    footer.appendBytes(MAGIC);
+    await this.#write(footer.getBytes());
+    await this.#file.sync();
+    return { bytes: this.#size, sha256: this.#hash.digest("hex") };
+  }
+
+  [Symbol.dispose](): void {
+    this.#file[Symbol.dispose]();
+  }
+}

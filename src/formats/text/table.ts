@@ -1,0 +1,133 @@
+// Aligned columns. The widths come from the rows seen so far, so a long result still streams.
+
+import { styleText } from "node:util";
+import truncate from "cli-truncate";
+import prettyBytes from "pretty-bytes";
+import stringWidth from "string-width";
+import type { ColumnType, Table } from "../../records/batch.ts";
+import { cellTexts } from "./render.ts";
+import { safeLine } from "./safe-text.ts";
+
+const ROWS_TO_MEASURE = 200;
+const GAP = "  ";
+const MIN_TEXT_WIDTH = 8;
+const DATE_WIDTH = "2024-01-31".length;
+/** These are given three times the room of other text. */
+const PROSE = /^(text|body|title|selftext)$/;
+
+export interface TableStyle {
+  header: boolean;
+  color: boolean;
+  /** The terminal's width. Without one, nothing is cut or rounded. */
+  width?: number;
+}
+
+/** Measuring is slow, and plain ASCII needs none. */
+function widthOf(text: string): number {
+  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+}
+
+const lineWidth = (widths: number[]): number => widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length);
+
+export class TableWriter {
+  #pending: string[][] = [];
+  /** What each column would need to show the measured rows whole. */
+  #natural: number[];
+  #widths?: number[];
+  #measured = 0;
+  readonly #types: (ColumnType | undefined)[] = [];
+
+  constructor(readonly fields: string[], readonly style: TableStyle) {
+    this.#natural = fields.map((name) => style.header ? widthOf(name) : 0);
+  }
+
+  /** Returns the lines that are ready. */
+  add({ rows, columns }: Table): string {
+    const { width } = this.style;
+    const cells = this.fields.map((name, index) => {
+      const column = columns.find((column) => column.name === name);
+      this.#types[index] ??= column?.type;
+      const texts = cellTexts(column, rows);
+      if (width && this.#isNumber(index) && /(^|_)bytes$/.test(name)) {
+        return texts.map((text) => text && prettyBytes(Number(text)));
+      }
+      // No more than a few code units to a cell can show, so the rest need not be cleaned or measured.
+      return texts.map((text) => safeLine(width ? text.slice(0, width * 4).toWellFormed() : text));
+    });
+    for (let row = 0; row < rows; row++) {
+      const texts = cells.map((column) => column[row]);
+      this.#pending.push(texts);
+      if (this.#measured++ < ROWS_TO_MEASURE) {
+        this.#natural = this.#natural.map((width, index) => Math.max(width, widthOf(texts[index])));
+      }
+    }
+    return this.#measured >= ROWS_TO_MEASURE ? this.flush() : "";
+  }
+
+  finish(): string {
+    const { width, header } = this.style;
+    const isLone = !this.#widths && this.#pending.length === 1;
+    return isLone && header && width && lineWidth(this.#natural) > width ? this.#oneRecord() : this.flush();
+  }
+
+  /** A lone row that is too wide reads better downwards. */
+  #oneRecord(): string {
+    const nameWidth = Math.max(...this.fields.map(widthOf));
+    return this.fields.map((name, index) =>
+      `${this.#bold(safeLine(name).padEnd(nameWidth))}${GAP}${this.#pending[0][index]}`.trimEnd() + "\n"
+    ).join("");
+  }
+
+  #isNumber(index: number): boolean {
+    return ["int64", "int32", "double"].includes(this.#types[index] ?? "");
+  }
+
+  #bold(text: string): string {
+    return this.style.color ? styleText("bold", text, { validateStream: false }) : text;
+  }
+
+  /**
+   * Where the line is too long, a path at its end moves to a line of its own, since half a path is of no use. Then
+   * times lose their hours, and then the widest text gives way. Numbers are never cut.
+   */
+  #fittedWidths(): number[] {
+    const widths = [...this.#natural];
+    const overflows = (): boolean => lineWidth(widths) > (this.style.width ?? Infinity);
+    if (overflows() && this.fields.at(-1) === "path") widths.pop();
+    if (overflows()) {
+      this.#types.forEach((type, index) =>
+        type === "timestamp" && (widths[index] = Math.max(DATE_WIDTH, this.fields[index].length))
+      );
+    }
+    while (overflows()) {
+      const weighed = widths.map((width, index) =>
+        this.#types[index] === "text" && width > MIN_TEXT_WIDTH ? width / (PROSE.test(this.fields[index]) ? 3 : 1) : 0
+      );
+      if (Math.max(...weighed) === 0) break;
+      widths[weighed.indexOf(Math.max(...weighed))]--;
+    }
+    return widths;
+  }
+
+  #line(cells: string[], widths: number[]): string {
+    return widths.map((width, index) => {
+      const cell = cells[index];
+      const type = this.style.width && widthOf(cell) > width ? this.#types[index] : undefined;
+      const text = type === "text" ? truncate(cell, width) : type === "timestamp" ? cell.slice(0, DATE_WIDTH) : cell;
+      const padding = " ".repeat(Math.max(0, width - widthOf(text)));
+      return this.#isNumber(index) ? padding + text : text + padding;
+    }).join(GAP).trimEnd();
+  }
+
+  /** The lines that are waiting, under a new header if the columns have moved. */
+  flush(): string {
+    if (this.#pending.length === 0) return "";
+    const widths = this.#fittedWidths();
+    const opens = this.style.header && String(widths) !== String(this.#widths);
+    this.#widths = widths;
+    const lines = this.#pending.splice(0).map((row) =>
+      [this.#line(row, widths), ...row.slice(widths.length).filter(Boolean)].join(`\n${GAP}`) + "\n"
+    );
+    return (opens ? this.#bold(this.#line(this.fields.map(safeLine), widths)) + "\n" : "") + lines.join("");
+  }
+}

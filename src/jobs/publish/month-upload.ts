@@ -1,0 +1,138 @@
+// One month's shards going up, in batches, while later ones are still being made.
+//
+// The same records and settings give the same shard bytes. So resuming needs no bookmark: a shard that the Hub holds
+// with the same hash is done, and whatever else stands in the month's folder is stale.
+
+import { join } from "node:path";
+import type { ShardWatcher } from "../../engine/sinks/write-folder.ts";
+import type { Meter } from "../../runtime/progress.ts";
+import { type Shard, totalBytes } from "../../store/manifest.ts";
+import type { Dataset, Hashes, MonthChange } from "./dataset.ts";
+import { LazyBlob } from "../../sources/hub/lazy-blob.ts";
+import { type Ledger, type LedgerRow, monthFolder, type MonthKey, type MonthRecord, withMonth } from "./ledger.ts";
+
+/** With the ledger's three files, a commit stays under the Hub's 100. */
+const MAX_OPERATIONS = 95;
+const BATCH_SHARDS = 50;
+const BATCH_BYTES = 2e9;
+export const MAX_FOLDER_FILES = 10_000;
+const MAX_REPO_FILES = 100_000;
+
+export class FinishedElsewhere extends Error {}
+
+export interface UploadOptions {
+  dataset: Dataset;
+  key: MonthKey;
+  record: Omit<MonthRecord, "complete">;
+  /** The ledger's row that this upload is to replace. */
+  replaces?: LedgerRow;
+  /** Delete each shard once it is on the Hub. */
+  consumes: boolean;
+  /** Conversion goes on during an upload. */
+  overlaps: boolean;
+  /** A batch is kept small enough for two to fit here. */
+  diskBytes: number;
+  meter: Meter;
+}
+
+export class MonthUpload implements ShardWatcher {
+  seconds = 0;
+  readonly #shards: Shard[] = [];
+  /** How many of them have been handed to a batch. */
+  #batched = 0;
+  #directory = "";
+  #uploading: Promise<void> = Promise.resolve();
+
+  constructor(readonly options: UploadOptions) {}
+
+  #pathOf({ name }: Shard): string {
+    return `${monthFolder(this.options.key)}/${name}`;
+  }
+
+  /** The next commit towards having `shards` on the Hub, of which those from `first` on are on disk. */
+  #plan(ledger: Ledger, held: Hashes, shards: Shard[], first: number, row?: () => LedgerRow): MonthChange | undefined {
+    const { key, record, replaces } = this.options;
+    const missing = shards.filter((shard) => held.get(this.#pathOf(shard)) !== shard.sha256);
+    const ours = new Set(shards.map((shard) => this.#pathOf(shard)));
+    const others = [...held.keys()].filter((path) => path.endsWith(".parquet") && !ours.has(path));
+    // Beyond our shards the Hub may hold later ones of the same conversion. Once one of ours differs, they are not.
+    const stale = row || missing.length ? others : [];
+    const current = ledger.rows.get(key);
+    const isReplaced = current !== undefined && current.committed_at === replaces?.committed_at;
+    if (missing.length + stale.length === 0) {
+      const isRecorded = current && ledger.records.get(key)?.settings.removals === record.settings.removals;
+      if (!row || isRecorded) return undefined;
+    } else if (current && !isReplaced) throw new FinishedElsewhere();
+    if (missing.some((shard) => shards.indexOf(shard) < first)) {
+      throw new Error("another publisher is uploading this month with other settings; let it finish");
+    }
+    const elsewhere = [...ledger.rows].reduce(
+      (sum, [other, { shards }]) => other === key ? sum : sum + Number(shards),
+      0,
+    );
+    if (shards.length >= MAX_FOLDER_FILES || shards.length + elsewhere >= MAX_REPO_FILES) {
+      throw new Error("the Hub takes under 10,000 files a folder and 100,000 a repository; raise --chunk-lines");
+    }
+
+    const incomplete = withMonth(ledger, key, record);
+    if (stale.length + missing.length > MAX_OPERATIONS) {
+      return {
+        title: `Clear old shards of ${key}`,
+        added: [],
+        deleted: stale.slice(-MAX_OPERATIONS),
+        ledger: incomplete,
+      };
+    }
+    const added = missing.map((shard) => ({
+      path: this.#pathOf(shard),
+      sha256: shard.sha256,
+      content: LazyBlob.ofFile(join(this.#directory, shard.name), shard.bytes),
+    }));
+    return row
+      ? { title: `Add ${key}`, added, deleted: stale, ledger: withMonth(ledger, key, record, row()) }
+      : { title: `Add ${key} up to shard ${shards.at(-1)!.name}`, added, deleted: stale, ledger: incomplete };
+  }
+
+  async #upload(row?: () => LedgerRow): Promise<void> {
+    const { dataset, key, consumes, meter } = this.options;
+    const [shards, first] = [this.#shards.slice(), this.#batched];
+    this.#batched = shards.length;
+    const start = performance.now();
+    await dataset.reconcile(
+      key,
+      (ledger, held) => this.#plan(ledger, held, shards, first, row),
+      (bytes) => meter.done += bytes,
+    );
+    this.seconds += (performance.now() - start) / 1000;
+    if (consumes) await Promise.all(shards.slice(first).map(({ name }) => Deno.remove(join(this.#directory, name))));
+  }
+
+  async add(shard: Shard, directory: string): Promise<void> {
+    this.#directory = directory;
+    const waiting = this.#shards.slice(this.#batched);
+    // A full batch leaves only once there is a shard after it, so the last batch always goes with the ledger's row.
+    if (
+      waiting.length >= BATCH_SHARDS ||
+      waiting.length && totalBytes({ shards: waiting }) >= Math.min(BATCH_BYTES, this.options.diskBytes / 4)
+    ) {
+      await this.#uploading;
+      this.#uploading = this.#upload();
+      // A failure is met at the next batch.
+      this.#uploading.catch(() => {});
+      if (!this.options.overlaps) await this.#uploading;
+    }
+    this.#shards.push(shard);
+  }
+
+  drain(): Promise<void> {
+    return this.#uploading;
+  }
+
+  /** Takes the shards that `add` has not seen, then enters the month in the ledger. */
+  async finish(shards: Shard[], directory: string, row: () => LedgerRow): Promise<void> {
+    for (const shard of shards.slice(this.#shards.length)) await this.add(shard, directory);
+    await this.drain();
+    this.#directory = directory;
+    await this.#upload(row);
+  }
+}

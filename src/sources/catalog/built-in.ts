@@ -1,0 +1,43 @@
+// The torrents that Arctic Shift's maintainer lists in download_links.md. A withdrawn one does not belong here.
+
+import type { Month } from "../../records/months.ts";
+
+export const PUBLIC_TRACKERS = [
+  "https://academictorrents.com/announce.php",
+  "udp://tracker.opentrackr.org:1337/announce",
+];
+
+export const BUILT_IN: [first: Month, last: Month, infoHash: string][] = [
+  ["2005-06", "2024-12", "ba051999301b109eab37d16f027b3f49ade2de13"],
+  ["2024-04", "2024-04", "ad4617a3e9c1f52405197fc088b28a8018e12a7a"],
+  ["2024-05", "2024-05", "4f60634d96d35158842cd58b495dc3b444d78b0d"],
+  ["2024-06", "2024-06", "dcdecc93ca9a9d758c045345112771cef5b4989a"],
+  ["2024-07", "2024-07", "6e5300446bd9b328d0b812cdb3022891e086d9ec"],
+  ["2024-08", "2024-08", "8c2d4b00ce8ff9d45e335bed106fe9046c60adb0"],
+  ["2024-09", "2024-09", "43a6e113d6ecacf38e58ecc6caa28d68892dd8af"],
+  ["2024-10", "2024-10", "507dfcda29de9936dd77ed4f34c6442dc675c98f"],
+  ["2024-11", "2024-11", "a1b490117808d9541ab9e3e67a3447e2f4f48f01"],
+  ["2024-12", "2024-12", "eb2017da9f63a49460dde21a4ebe3b7c517f3ad9"],
+  ["2025-01", "2025-01", "4fd14d4c3d792e0b1c5cf6b1d9516c48ba6c4a24"],
+  ["2025-02", "2025-02", "2f873e0b15da5ee29b63e586c0ab1dedd3508870"],
+  ["2025-03", "2025-03", "69d5e046e15c02182430879f50d62b18fe1404fb"],
+  ["2025-04", "2025-04", "552f34df5b830d18f98b69541e7e84f2658346b9"],
+  ["2025-05", "2025-05", "186a0f85a52ff4f1b08677cd312423ace9b34976"],
+  ["2025-06", "2025-06", "bec5590bd3bc6c0f2d868f36ec92bec1aff4480e"],
+  ["2025-07", "2025-07", "b6a7ccf72368a7d39c018c423e01bc15aa551122"],
+  ["2025-08", "2025-08", "c71a97c1f7f676c56963c4e15a81f20afb0109be"],
+  ["2025-09", "2025-09", "a92ce24b4180e4aa9295353f4d26f050031e3058"],
+  ["2025-10", "2025-10", "cb4fa22ea76ea0a2bb38885b27323c94a5d9d16c"],
+  ["2025-11", "2025-11", "2d056b22743718ac81915f25b094b6226668663f"],
+  ["2025-12", "2025-12", "481bf2eac43172ae724fd6c75dbcb8e27de77734"],
+  ["2026-01", "2026-01", "8412b89151101d88c915334c45d9c223169a1a60"],
+  ["2026-02", "2026-02", "c5ba00048236b60f819dbf010e9034d24fc291fb"],
+  ["2026-03", "2026-03", "668087bb8c8c9c763b27a1a4c5e7fcb6add25f2c"],
+  ["2026-04", "2026-04", "85d017ddd06920534187e7d45f21c7cec90c9bca"],
+  ["2026-05", "2026-05", "55199eff9368cde1f5c1262dd7c1af09f7503ea5"],
+  ["2026-06", "2026-06", "3bac8bd352bbb74bbb23df4273cf3da5d66ee5a5"],
+  ["2026-07", "2026-07", "e04a4fda12826ab1d181eef6512b36aca63c70ff"],
+  ["2026-08", "2026-08", "f4848163a5fb650e4b15eee0202858447bca120a"],
+  ["2026-09", "2026-09", "98b6dbad155750c4d5f65d5923e0c2d11f46da85"],
+  ["2026-10", "2026-10", "cad23a4958be1af511a0f85d7cdb6b5ff50ea972"],
+];

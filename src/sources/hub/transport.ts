@@ -1,0 +1,162 @@
+// Runs one call of the Hub's client under watch. The client retries nothing, drops response headers from its errors,
+// ignores an abort during a Xet upload, and can lose the failure of one of several uploads and then wait for ever.
+// All four are dealt with in the `fetch` that it is given.
+
+import { clearTimeout, setTimeout } from "node:timers";
+import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
+import { BlockedError, messageOf, StalledError } from "../../runtime/errors.ts";
+import { log } from "../../runtime/log.ts";
+import { LazyBlob } from "./lazy-blob.ts";
+
+/** Between requests the client hashes a batch. */
+const LONGEST_LOCAL_WORK_MS = 300_000;
+const RETRIES = 5;
+const RATE_LIMIT_RETRIES = 8;
+
+export interface HubOptions {
+  hubUrl: string;
+  token: string;
+  userAgent: string;
+  timeoutMs: number;
+  /** It also bounds the wait for a rate limit. */
+  stallMs: number;
+}
+
+/** A failed request, without the presigned address or the token that the client's own message may hold. */
+export class HubFailure extends Error {
+  constructor(
+    message: string,
+    readonly status?: number,
+    readonly isFromStorage = false,
+    readonly waitSeconds?: number,
+  ) {
+    super(message);
+  }
+
+  get isRefusal(): boolean {
+    // From storage, these mean that a presigned address has expired.
+    return !this.isFromStorage && [401, 402, 403].includes(this.status ?? 0);
+  }
+
+  get isPassing(): boolean {
+    return this.status === undefined || this.status >= 500 || this.status === 408 || this.status === 429 ||
+      this.isFromStorage;
+  }
+}
+
+class Timeout extends HubFailure {}
+
+/** One try. Once it has ended, no request of its own can start or go on, so nothing commits behind our back. */
+export async function watched<Result>(
+  { hubUrl, token, userAgent, timeoutMs, stallMs }: HubOptions,
+  call: (fetch: typeof globalThis.fetch) => Promise<Result>,
+  onSent?: (bytes: number) => void,
+): Promise<Result> {
+  const ending = new AbortController();
+  const failure = Promise.withResolvers<never>();
+  const isHub = (url: string): boolean => URL.parse(url)?.origin === new URL(hubUrl).origin;
+  let waitSeconds: number | undefined;
+  let requests = 0;
+  const stalled = new StalledError(
+    `the Hub made no progress for ${stallMs / 1000} s; run the same command again to resume`,
+  );
+  const idle = setTimeout(() => requests === 0 && failure.reject(stalled), Math.max(stallMs, LONGEST_LOCAL_WORK_MS));
+
+  const watchedFetch: typeof fetch = async (input, init = {}) => {
+    const url = String(input);
+    const headers = new Headers(init.headers);
+    headers.set("User-Agent", userAgent);
+    if (!isHub(url) && headers.get("Authorization")?.includes(token)) headers.delete("Authorization");
+    const upload = init.body instanceof Uint8Array
+      ? LazyBlob.ofBytes(init.body)
+      : init.body instanceof LazyBlob
+      ? init.body
+      : undefined;
+    const mayStall = upload !== undefined || stallMs <= timeoutMs;
+    const giveUp = (): void =>
+      failure.reject(
+        mayStall ? stalled : new Timeout(`no answer within ${timeoutMs / 1000} s`),
+      );
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const noteProgress = (): void => {
+      clearTimeout(timer);
+      timer = setTimeout(giveUp, mayStall ? stallMs : timeoutMs);
+    };
+    noteProgress();
+    requests++;
+    try {
+      const body = upload?.watched((bytes) => {
+        noteProgress();
+        onSent?.(bytes);
+      });
+      const response = await fetch(url, { ...init, headers, body: body ?? init.body, signal: ending.signal });
+      // Replies are small. Reading one here keeps it under the timer.
+      const reply = await response.clone().text();
+      if (response.status === 429) {
+        waitSeconds = Number(
+          /\bt=(\d+)/.exec(response.headers.get("RateLimit") ?? "")?.[1] ?? response.headers.get("Retry-After") ?? NaN,
+        );
+      }
+      if (response.ok || (init.method ?? "GET") === "GET") return response;
+      const reason = /"error"\s*:\s*"([^"]*)"/.exec(reply)?.[1] ?? response.statusText;
+      throw Object.assign(new Error(reason), { statusCode: response.status, url });
+    } catch (error) {
+      failure.reject(error);
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      requests--;
+      idle.refresh();
+    }
+  };
+
+  try {
+    return await Promise.race([call(watchedFetch), failure.promise]);
+  } catch (error) {
+    if (error instanceof StalledError || error instanceof HubFailure) throw error;
+    const { statusCode, url = hubUrl, cause } = error as { statusCode?: number; url?: string; cause?: unknown };
+    const message = messageOf(cause ?? error).replace(/(https?:\/\/[^\s?]*)\?\S*/g, "$1").replaceAll(token, "hf_…");
+    throw new HubFailure(statusCode ? `HTTP ${statusCode}: ${message}` : message, statusCode, !isHub(url), waitSeconds);
+  } finally {
+    ending.abort();
+    clearTimeout(idle);
+    failure.promise.catch(() => {});
+  }
+}
+
+/** Tries again after passing failures and rate limits, within bounds. */
+export async function patiently<Result>(
+  { stallMs, timeoutMs }: HubOptions,
+  attempt: () => Promise<Result>,
+): Promise<Result> {
+  let [limits, waitedMs] = [0, 0];
+  const isLimit = (error: unknown): error is HubFailure => error instanceof HubFailure && error.status === 429;
+  try {
+    return await pRetry(attempt, {
+      retries: RETRIES,
+      minTimeout: Math.min(1000, timeoutMs / 60),
+      factor: 3,
+      shouldRetry: ({ error }) => error instanceof HubFailure && error.isPassing,
+      shouldConsumeRetry: ({ error }) => !isLimit(error),
+      onFailedAttempt: async ({ error }) => {
+        if (!isLimit(error)) return log.debug`the Hub failed: ${error.message}`;
+        const seconds = Number.isFinite(error.waitSeconds) ? error.waitSeconds! : 60;
+        waitedMs += seconds * 1000;
+        if (++limits > RATE_LIMIT_RETRIES || waitedMs > stallMs) {
+          throw new BlockedError(`the Hub limits our rate for another ${seconds} s; run the same command again later`);
+        }
+        log.info`the Hub limits our rate; waiting ${seconds} s`;
+        await sleep(seconds * 1000);
+      },
+    });
+  } catch (error) {
+    if (error instanceof Timeout) {
+      throw new StalledError(`the Hub keeps timing out; run the same command again to resume`);
+    }
+    if (error instanceof HubFailure && error.isRefusal) {
+      throw new BlockedError(`the Hub refused (${error.message}); check the token and its access`);
+    }
+    throw error;
+  }
+}

@@ -1,0 +1,87 @@
+// Compares a unit's files with its manifest.
+
+import { join } from "node:path";
+import type { SubredditCount } from "../../records/census.ts";
+import { messageOf } from "../../runtime/errors.ts";
+import { ifExists, listDirectory } from "../../runtime/files.ts";
+import { sha256OfFile } from "../../runtime/hash.ts";
+import type { Meter } from "../../runtime/progress.ts";
+import { type Unit, unitLabel } from "../layout.ts";
+import { DamagedManifest, isShardName, type Manifest, SUBREDDITS_FILE } from "../manifest.ts";
+import type { HeldFolder, ShardFolder } from "../shard-folder.ts";
+import type { Problem } from "./problem.ts";
+
+function importAgain({ kind, name, type }: Unit, folder: ShardFolder, manifest?: Manifest): string {
+  if (kind === "subreddit" || kind === "user") {
+    return `move ${folder.path} away, then: arctic ${kind === "user" ? "user " : "sub r/"}${name} --kind ${type}`;
+  }
+  const extras = manifest?.settings.extras.length ? ` --with ${manifest.settings.extras}` : "";
+  return kind === "month" && manifest?.madeBy !== "process"
+    ? `arctic pull ${name} --type ${type} --process${extras} --force`
+    : `arctic process ${manifest?.source.name ?? name} --type ${type}${extras} --force`;
+}
+
+/** With a `meter`, every shard is hashed. */
+async function* shardFaults({ directory, manifest: { shards } }: HeldFolder, meter?: Meter): AsyncGenerator<string> {
+  const listed = new Set(shards.map(({ name }) => name));
+  for (const { name } of await listDirectory(directory)) {
+    if (isShardName(name) && !listed.has(name)) yield `${name} is not in the manifest`;
+  }
+  const found = await Promise.all(shards.map(({ name }) => ifExists(Deno.stat(join(directory, name)))));
+  for (const [index, { name, bytes, sha256 }] of shards.entries()) {
+    const size = found[index]?.size;
+    if (size !== bytes) yield size === undefined ? `${name} is missing` : `${name} has ${size} bytes, not ${bytes}`;
+    else if (meter && await sha256OfFile(join(directory, name)) !== sha256) yield `${name} does not match its SHA-256`;
+    if (meter) meter.done += bytes;
+  }
+}
+
+async function countsAgree({ directory, manifest }: HeldFolder): Promise<boolean> {
+  try {
+    const counts: SubredditCount[] = JSON.parse(await Deno.readTextFile(join(directory, SUBREDDITS_FILE)));
+    return counts.reduce((sum, [, rows]) => sum + rows, 0) === manifest.records;
+  } catch {
+    return false;
+  }
+}
+
+export interface UnitReport {
+  manifest?: Manifest;
+  problems: Problem[];
+}
+
+/** `removals` is the digest of the store's removal list. */
+export async function checkUnit(
+  unit: Unit,
+  folder: ShardFolder,
+  removals?: string,
+  meter?: Meter,
+): Promise<UnitReport> {
+  const subject = unitLabel(unit);
+  let held;
+  try {
+    held = await folder.read();
+  } catch (error) {
+    const isDamaged = error instanceof DamagedManifest;
+    const remedy = isDamaged ? importAgain(unit, folder) : "see the problem; arctic has changed nothing";
+    return { problems: [{ subject, problem: isDamaged ? "its manifest is damaged" : messageOf(error), remedy }] };
+  }
+  const remedy = importAgain(unit, folder, held?.manifest);
+  if (!held) {
+    return {
+      problems: await folder.holdsStrangers() ? [{ subject, problem: "its shards have no manifest", remedy }] : [],
+    };
+  }
+
+  const faults = await Array.fromAsync(shardFaults(held, meter));
+  if (!await countsAgree(held)) faults.push(`${SUBREDDITS_FILE} does not add up to the manifest's records`);
+  const problems = faults.map((problem) => ({ subject, problem, remedy }));
+  if (removals && held.manifest.settings.removals !== removals) {
+    problems.push({
+      subject,
+      problem: "the removal list has not been applied to it",
+      remedy: "run the last arctic forget again",
+    });
+  }
+  return { manifest: held.manifest, problems };
+}

@@ -15,6 +15,7 @@ export const EQUALS: u8 = 0x3d;
 export const AT_SIGN: u8 = 0x40;
 export const OPEN_BRACKET: u8 = 0x5b;
 export const BACKSLASH: u8 = 0x5c;
+export const UNDERSCORE: u8 = 0x5f;
 export const LETTER_A: u8 = 0x61;
 export const LETTER_E: u8 = 0x65;
 export const LETTER_F: u8 = 0x66;

@@ -2,6 +2,7 @@
 
 export { countValid, findExtremes, numberValues, takeRows } from "./dictionary";
 export { formatRows } from "./format";
+export { packIds } from "./id-keys";
 export { allocate, heapTop, rewind } from "./memory";
 export {
   putDefinitionLevels,
@@ -13,7 +14,15 @@ export {
 } from "./page-encode";
 export { scanLines, sortEntries, wantKeys } from "./scan";
 export { unpackSnappy } from "./snappy";
-export { scannedBooleans, scannedIntegers, scannedText, secondsToMilliseconds, textLengths } from "./scanned-columns";
+export { countUnusual } from "./spellings";
+export {
+  fallBack,
+  scannedBooleans,
+  scannedIntegers,
+  scannedText,
+  secondsToMilliseconds,
+  textLengths,
+} from "./scanned-columns";
 export { listMarked, makeNameSet, markBetween, markCandidates, markKeywords, markNames, markSampled } from "./match";
 export {
   adjustNumbers,

@@ -1,4 +1,5 @@
-// Validates JSON as `JSON.parse` does. Each `skip` returns the address after what it passed, or 0 when that is not JSON.
+// Validates JSON as `JSON.parse` does, but takes the `NaN` and `Infinity` that Python writes.
+// Each `skip` returns the address after what it passed, or 0 when that is not JSON.
 // None needs an end address: every line ends in a newline, which no token may hold.
 
 import {
@@ -30,6 +31,11 @@ const MAX_DEPTH = 512;
 /** In ASCII each closing bracket stands two after its opening one. */
 const TO_CLOSER = 2;
 const closers = memory.data(MAX_DEPTH);
+
+// Letters as little-endian words.
+const WORD_NAN: u32 = 0x4e614e;
+const WORD_INFI: u32 = 0x69666e49;
+const WORD_NITY: u32 = 0x7974696e;
 
 let tooDeep = false;
 
@@ -108,12 +114,20 @@ export function skipNumber(at: usize): usize {
   return at;
 }
 
+/** Passes `NaN`, `Infinity` or `-Infinity`. */
+export function skipNotANumber(at: usize): usize {
+  if ((load<u32>(at) & 0xffffff) == WORD_NAN) return at + 3;
+  if (load<u8>(at) == MINUS) at++;
+  return load<u32>(at) == WORD_INFI && load<u32>(at, 4) == WORD_NITY ? at + 8 : 0;
+}
+
 function skipScalar(at: usize): usize {
   const word = load<u32>(at);
   if (word == WORD_NULL || word == WORD_TRUE) return at + 4;
   if (<u8> word == QUOTE) return skipString(at + 1);
   if (word == WORD_FALS) return load<u8>(at, 4) == LETTER_E ? at + 5 : 0;
-  return skipNumber(at);
+  const end = skipNumber(at);
+  return end ? end : skipNotANumber(at);
 }
 
 export function opensContainer(byte: u32): bool {

@@ -1,8 +1,8 @@
 // Turns validated JSON text into values. Each `copy` writes well-formed UTF-8, at most three bytes for one, and
 // returns the address after it.
 
-import { BACKSLASH, CASE_BIT, DOT, isDigit, isSpace, LETTER_E, LETTER_U, MINUS, PLUS, QUOTE, ZERO } from "./ascii";
-import { hexQuad, shortEscape, skipNumber, skipString } from "./json-grammar";
+import { BACKSLASH, DOT, isDigit, isSpace, LETTER_U, MINUS, QUOTE, ZERO } from "./ascii";
+import { hexQuad, shortEscape, skipString } from "./json-grammar";
 import { put } from "./memory";
 import { putCodePoint, REPLACEMENT, sequenceLength } from "./utf8";
 
@@ -10,6 +10,15 @@ export const MAX_GROWTH = 3;
 /** So many digits always fit 64 bits. */
 const SAFE_DIGITS: usize = 18;
 const NO_ESCAPES: u8 = 0x80;
+
+let wasIllFormed = false;
+
+/** Whether a copy met bytes that are not UTF-8. Asking clears it. */
+export function metIllFormedText(): bool {
+  const answer = wasIllFormed;
+  wasIllFormed = false;
+  return answer;
+}
 
 function copyText(out: usize, at: usize, end: usize, escape: u8): usize {
   while (at < end) {
@@ -26,6 +35,7 @@ function copyText(out: usize, at: usize, end: usize, escape: u8): usize {
     if (load<u8>(at) != BACKSLASH) {
       do {
         const length = sequenceLength(at);
+        if (length < 0) wasIllFormed = true;
         store<u32>(out, load<u32>(at));
         out = length > 0 ? out + length : putCodePoint(out, REPLACEMENT);
         at += abs(length);
@@ -68,44 +78,18 @@ export function copyCompact(out: usize, at: usize, end: usize): usize {
   return out;
 }
 
-function readExponent(at: usize): i32 {
-  const sign = load<u8>(at);
-  if (sign == PLUS || sign == MINUS) at++;
-  let exponent = 0;
-  // The cap is past the longest line, so past any count of digits that the exponent could cancel.
-  for (; isDigit(load<u8>(at)); at++) exponent = min(exponent * 10 + <i32> load<u8>(at) - ZERO, 100_000_000);
-  return sign == MINUS ? -exponent : exponent;
-}
-
-/** Moves the decimal point in the text, so that no digit is lost to a double on the way. */
-function storeDecimal(out: usize, at: usize, end: usize): bool {
-  if (skipNumber(at) != end) return false;
-  const negative = load<u8>(at) == MINUS;
-  if (negative) at++;
-  let digitsEnd = at;
-  while (isDigit(load<u8>(digitsEnd))) digitsEnd++;
-  let wholeDigits = <i32> (digitsEnd - at);
-  while (digitsEnd < end && (load<u8>(digitsEnd) | CASE_BIT) != LETTER_E) digitsEnd++;
-  if (digitsEnd < end) wholeDigits += readExponent(digitsEnd + 1);
-
-  let magnitude: u64 = 0;
-  for (; wholeDigits > 0 && (at < digitsEnd || magnitude); wholeDigits--, at++) {
-    if (load<u8>(at) == DOT) at++;
-    if (magnitude > <u64> i64.MAX_VALUE / 10) return false;
-    magnitude = magnitude * 10 + <u64> (at < digitsEnd ? load<u8>(at) - ZERO : 0);
-  }
-  if (magnitude > <u64> i64.MAX_VALUE + <u64> negative) return false;
-  store<i64>(out, negative ? -(<i64> magnitude) : <i64> magnitude);
-  return true;
-}
-
-/** Stores the whole part of the number from `at` to `end`; false when that is no JSON number or does not fit. */
-export function storeInteger(out: usize, at: usize, end: usize): bool {
-  let value: u64 = 0;
+/** Stores the whole part of a plain number, such as -12 or 1251763200.0. False for any other text. */
+export function storePlainInteger(out: usize, at: usize, end: usize): bool {
+  const isNegative = load<u8>(at) == MINUS;
+  if (isNegative) at++;
+  let value: i64 = 0;
   let next = at;
-  for (; isDigit(load<u8>(next)); next++) value = value * 10 + <u64> (load<u8>(next) - ZERO);
+  for (; isDigit(load<u8>(next)); next++) value = value * 10 + <i64> (load<u8>(next) - ZERO);
   const digits = next - at;
-  if (next != end || digits - 1 >= SAFE_DIGITS || load<u8>(at) == ZERO && digits > 1) return storeDecimal(out, at, end);
-  store<u64>(out, value);
+  if (load<u8>(next) == DOT) {
+    do next++; while (isDigit(load<u8>(next)));
+  }
+  if (next != end || digits == 0 || digits > SAFE_DIGITS) return false;
+  store<i64>(out, isNegative ? -value : value);
   return true;
 }

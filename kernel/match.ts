@@ -1,20 +1,15 @@
 // Tests on the values of a column. Each `mark` sets the byte of `marks` for the rows that pass, and leaves the rest.
 
-import { CASE_BIT, LETTER_T } from "./ascii";
+import { CASE_BIT } from "./ascii";
 import { firstBytes, GOLDEN, hash } from "./dictionary";
 import { allocate, i64At, setU32, u32At } from "./memory";
+import { prefixLength } from "./spellings";
 import { sequenceLength } from "./utf8";
 
-const UNDERSCORE: u8 = 0x5f;
 const CASE_BITS: u64 = <u64> 0x20202020 << 32 | 0x20202020;
 
 function lowerCase(byte: u32): u32 {
   return byte - 0x41 < 26 ? byte | CASE_BIT : byte;
-}
-
-/** The length of a leading `t1_` or `t3_`. */
-function kindPrefix(at: usize, length: u32): u32 {
-  return length > 3 && load<u8>(at) == LETTER_T && load<u8>(at, 2) == UNDERSCORE ? 3 : 0;
 }
 
 /** A set of lower-case names is: shift, the offsets and data of a text column, then slots that hold a row plus one. */
@@ -34,7 +29,8 @@ export function makeNameSet(offsets: usize, data: usize, count: u32): usize {
   return set;
 }
 
-function hasName(set: usize, at: usize, length: u32): bool {
+/** The name's row plus one, or 0. */
+function findName(set: usize, at: usize, length: u32): u32 {
   const shift = u32At(set, 0);
   for (let slot = hash(at, length, CASE_BITS) >> shift; u32At(set, 3 + slot); slot = (slot + 1) & (<u32> -1 >> shift)) {
     const end = u32At(u32At(set, 1), u32At(set, 3 + slot));
@@ -42,14 +38,15 @@ function hasName(set: usize, at: usize, length: u32): bool {
     const name = u32At(set, 2) + end - length;
     let same: u32 = 0;
     while (same < length && lowerCase(load<u8>(at + same)) == load<u8>(name + same)) same++;
-    if (same == length) return true;
+    if (same == length) return u32At(set, 3 + slot);
   }
-  return false;
+  return 0;
 }
 
+/** Also sets the byte of `found` for each of the set's names that a row has. */
 export function markNames(
   set: usize,
-  areIds: bool,
+  found: usize,
   valid: usize,
   offsets: usize,
   data: usize,
@@ -57,17 +54,18 @@ export function markNames(
   marks: usize,
 ): void {
   for (let row: u32 = 0; row < rows; row++) {
-    const start = data + u32At(offsets, row);
-    const length = u32At(offsets, row + 1) - u32At(offsets, row);
-    const prefix = areIds ? kindPrefix(start, length) : 0;
-    if (load<u8>(valid + row) && hasName(set, start + prefix, length - prefix)) store<u8>(marks + row, 1);
+    if (!load<u8>(valid + row)) continue;
+    const name = findName(set, data + u32At(offsets, row), u32At(offsets, row + 1) - u32At(offsets, row));
+    if (!name) continue;
+    store<u8>(marks + row, 1);
+    store<u8>(found + name - 1, 1);
   }
 }
 
-/** From `least` to `most`, both included. */
-export function markBetween(least: i64, most: i64, valid: usize, slots: usize, rows: u32, marks: usize): void {
+/** From `minimum` to `maximum`, both included. */
+export function markBetween(minimum: i64, maximum: i64, valid: usize, slots: usize, rows: u32, marks: usize): void {
   for (let row: u32 = 0; row < rows; row++) {
-    const passes = u8(i64At(slots, row) >= least) & u8(i64At(slots, row) <= most) & load<u8>(valid + row);
+    const passes = u8(i64At(slots, row) >= minimum) & u8(i64At(slots, row) <= maximum) & load<u8>(valid + row);
     store<u8>(marks + row, load<u8>(marks + row) | passes);
   }
 }
@@ -91,7 +89,7 @@ export function markSampled(
   for (let row: u32 = 0; row < rows; row++) {
     const end = data + u32At(offsets, row + 1);
     let at = data + u32At(offsets, row);
-    at += kindPrefix(at, <u32> (end - at));
+    at += prefixLength(at, <u32> (end - at));
     let state = scramble(seed + GOLDEN);
     for (; at < end; at += 8) {
       state = scramble(state ^ (end - at < 8 ? firstBytes(load<u64>(at), <u32> (end - at)) : load<u64>(at)));

@@ -20,7 +20,7 @@ import {
   WORD_FALS,
   WORD_NULL,
 } from "./ascii";
-import { failedOnDepth, findStringStop, skipSpace, skipString, skipValue } from "./json-grammar";
+import { failedOnDepth, findStringStop, skipNotANumber, skipSpace, skipString, skipValue } from "./json-grammar";
 import { copyString, MAX_GROWTH } from "./json-values";
 import { allocate, append, commonPrefix, rewind, setU32, u32At } from "./memory";
 
@@ -180,7 +180,8 @@ function hasId(spans: usize): bool {
   const start = u32At(spans, 0);
   if (!start) return false;
   const first = load<u8>(start);
-  return first == QUOTE ? u32At(spans, 1) - start > 2 : first == MINUS || isDigit(first);
+  if (first == QUOTE) return u32At(spans, 1) - start > 2;
+  return isDigit(first == MINUS ? load<u8>(start, 1) : first);
 }
 
 /** Appends the entries to the heap and returns the number of lines. The byte before `end` must be a newline. */
@@ -216,37 +217,44 @@ const TITLE = 1;
 const BODY = 2;
 const PARENT_ID = 3;
 
-function has(entry: usize, key: u32): bool {
-  return u32At(entry + HEADER_BYTES, key * 2) != 0;
+/** A table of both types, once exported, gives each record the other type's keys too, but empty. */
+function hasValue(entry: usize, key: u32): bool {
+  const start = u32At(entry + HEADER_BYTES, key * 2);
+  if (!start) return false;
+  if (load<u8>(start) == QUOTE) return load<u8>(start, 1) != QUOTE;
+  return load<u32>(start) != WORD_NULL && !skipNotANumber(start);
 }
 
 /**
- * Sorts the entries from `entry` to `end`: the addresses of records go to `records`, and the headers of refused
- * lines to `refusals`. `counts` gets the number of each, then 1 + the first line with a record of the other type.
+ * Sorts the entries from `entry` to `end`: the addresses of records of the wanted type go to `records`, and the headers
+ * of refused lines to `refusals`. A record that shows neither type, or both, is taken for a comment if `unsureAreComments`.
+ * `counts` gets the number of records, of refusals and of records of the other type, then the line of the first of those.
  */
 export function sortEntries(
   entry: usize,
   end: usize,
-  comments: bool,
+  wantsComments: bool,
+  unsureAreComments: bool,
   records: usize,
   refusals: usize,
   counts: usize,
 ): void {
   let accepted: u32 = 0;
   let refused: u32 = 0;
-  let foreign: u32 = 0;
+  let others: u32 = 0;
   while (entry < end) {
     if (u32At(entry, 0) != ACCEPTED) {
       v128.store(refusals + refused++ * HEADER_BYTES, v128.load(entry));
       entry += HEADER_BYTES;
       continue;
     }
-    const isComment = has(entry, BODY) || has(entry, PARENT_ID);
-    if (!foreign && isComment != has(entry, TITLE) && isComment != comments) foreign = u32At(entry, 1) + 1;
-    setU32(records, accepted++, entry);
+    const looksLikeComment = hasValue(entry, BODY) || hasValue(entry, PARENT_ID);
+    const isComment = looksLikeComment == hasValue(entry, TITLE) ? unsureAreComments : looksLikeComment;
+    if (isComment == wantsComments) setU32(records, accepted++, entry);
+    else if (others++ == 0) setU32(counts, 3, u32At(entry, 1));
     entry += entryBytes;
   }
   setU32(counts, 0, accepted);
   setU32(counts, 1, refused);
-  setU32(counts, 2, foreign);
+  setU32(counts, 2, others);
 }

@@ -1,6 +1,7 @@
 // List flags: commas, repeats, and `@file` as editors and spreadsheets save it.
 
-import { type Entity, type EntityKind, parseEntity, parseId, type RecordId } from "../records/names.ts";
+import { type Entity, type EntityKind, parseEntity, parseId } from "../records/names.ts";
+import type { RecordId } from "../records/ids.ts";
 import { messageOf, UsageError } from "../runtime/errors.ts";
 import { expandHome } from "./settings.ts";
 

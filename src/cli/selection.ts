@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { parsePeriod } from "../records/dates.ts";
-import type { RecordId } from "../records/names.ts";
+import type { RecordId } from "../records/ids.ts";
 import type { RecordType } from "../records/schema.ts";
 import { messageOf, UsageError } from "../runtime/errors.ts";
 import { compilePattern } from "../engine/select/patterns.ts";

@@ -17,13 +17,9 @@ export const SQL_TYPES: Record<ValueType, string> = {
 /** The range of a JavaScript date. */
 const MAX_SECONDS = 8_640_000_000_000;
 
-/** `read_json` cannot give the line that it read, so the line travels inside itself, under its column's name. */
-export function keyOf({ name, key, derivation }: Field): string {
-  return derivation === "line" ? name : key;
-}
-
+/** `read_json` cannot give the line that it read, so `raw` travels inside the line as a key like any other. */
 export function keysOf(fields: Field[]): string[] {
-  return [...new Set(fields.map(keyOf))];
+  return [...new Set(fields.map((field) => field.key))];
 }
 
 const source = (key: string): string => `line.${quotedIdentifier(key)}`;
@@ -35,7 +31,7 @@ function madePermalink(type: RecordType): string {
 }
 
 function expressionOf(field: Field, type: RecordType): string {
-  const value = source(keyOf(field));
+  const value = source(field.key);
   const cast = (expression: string): string => `TRY_CAST(${expression} AS ${SQL_TYPES[field.type]})`;
   switch (field.derivation) {
     case "length":
@@ -43,8 +39,6 @@ function expressionOf(field: Field, type: RecordType): string {
     case "milliseconds":
       return `CASE WHEN ${value}::BIGINT BETWEEN -${MAX_SECONDS} AND ${MAX_SECONDS} ` +
         `THEN epoch_ms(${value}::BIGINT * 1000) END`;
-    case "edited":
-      return `coalesce(TRY_CAST(${value} AS BIGINT) <> 0, ${cast(value)})`;
     case "permalink":
       return `coalesce(nullif(${value}, ''), ${madePermalink(type)})`;
     default:

@@ -3,7 +3,7 @@
 
 import { Buffer } from "node:buffer";
 import { type Batch, dataOffset, type Value, valuesOf } from "../records/batch.ts";
-import { type Field, fieldNamed, type ValueType } from "../records/schema.ts";
+import { type Field, fieldNamed } from "../records/schema.ts";
 import { keysOf } from "./schema-sql.ts";
 
 const LINE = "raw";
@@ -13,25 +13,30 @@ const NEWLINE = Buffer.from("\n");
 const LONG_LINE = 1024 * 1024;
 
 const INTEGER = String.raw`(?:0|-?[1-9]\d{0,14})`;
-const ending = (forms: string): RegExp => new RegExp(String.raw`(?:null|${forms})\s*[,}]`, "y");
-const WHOLE = String.raw`${INTEGER}(?:\.0)?|"${INTEGER}"`;
-/** The values that DuckDB and the scanner read alike. */
-const ORDINARY: Partial<Record<ValueType | NonNullable<Field["derivation"]>, RegExp>> = {
-  text: /"|null/y,
-  int64: ending(WHOLE),
-  double: ending(String.raw`\d{1,3}(?:\.\d{1,12})?`),
-  boolean: ending("true|false"),
-  edited: ending(String.raw`true|false|${INTEGER}(?:\.0)?`),
-  anyValue: new RegExp(String.raw`"|${ending(String.raw`true|false|\[\]|\{\}|${INTEGER}`).source}`, "y"),
-  line: /(?!)/y,
-};
+const SECONDS = String.raw`[1-7]\d{9}`;
+const whole = (forms: string): RegExp => new RegExp(String.raw`(?:${forms})\s*[,}]`, "y");
+const numberOrString = (digits: string): RegExp => whole(String.raw`${digits}(?:\.0)?|"${digits}"`);
+const NULL = /null/y;
+
+/** The values of a field that DuckDB and the scanner read alike. */
+function ordinaryForm({ name, type, meaning, derivation }: Field): RegExp {
+  if (derivation === "line") return /(?!)/y;
+  if (name === "id") return /"[a-z\d]+"/y;
+  if (name === "link_id" || name === "parent_id") return /"t[13]_\w/y;
+  if (name === "author" || name === "subreddit") return /"[\w[-][^/\\]/y;
+  if (meaning === "anyValue") return new RegExp(`"|${whole(String.raw`true|false|\[\]|\{\}|${INTEGER}`).source}`, "y");
+  if (meaning === "time" || meaning === "editTime") return numberOrString(SECONDS);
+  if (type === "text") return /"/y;
+  if (type === "boolean") return whole("true|false");
+  return type === "double" ? whole(String.raw`\d{1,3}(?:\.\d{1,12})?`) : numberOrString(INTEGER);
+}
+
 /** Steps over whole escapes. It captures a lone surrogate, and a letter or digit that could spell a key. */
 const ESCAPE = /\\(?:\\|ud[89ab]..\\ud[c-f]|(ud[89a-f]|u00(?:3\d|[4-7])))/gi;
 
 /** What the scanner must give for lines to be screened: each key's own value, and the line. */
 export function screeningFields(fields: Field[]): string[] {
-  const keys = keysOf(fields);
-  return [...new Set([...keys, ...keys.includes("edited") ? ["edited_utc"] : [], LINE])];
+  return [...new Set([...keysOf(fields), LINE])];
 }
 
 function spell(value: Value): string | null {
@@ -45,17 +50,17 @@ export class LineScreen {
 
   constructor(fields: Field[]) {
     const keys = keysOf(fields);
-    for (const key of keys) {
-      const { type, derivation } = fieldNamed(key);
-      this.#ordinary.set(key, derivation && ORDINARY[derivation] || ORDINARY[type]!);
-    }
+    for (const key of keys) this.#ordinary.set(key, ordinaryForm(fieldNamed(key)));
     this.#member = new RegExp(String.raw`"(${keys.join("|")})"\s*:\s*`, "g");
     this.#keepsLine = keys.includes(LINE);
   }
 
-  /** It cannot tell nested keys from the record's own, so it errs only towards writing a line anew. */
-  #isOrdinary(line: string): boolean {
-    if (line.length > LONG_LINE) return false;
+  /**
+   * It cannot tell nested keys from the record's own, so it errs only towards writing a line anew. `hasValue` says
+   * whether the scanner found a value for a key, which may have come from another key or from a folder's name.
+   */
+  #isOrdinary(line: string, hasValue: (key: string) => boolean): boolean {
+    if (line.length > LONG_LINE || /NaN|Infinity/.test(line)) return false;
     ESCAPE.lastIndex = this.#member.lastIndex = 0;
     if (line.includes("\\u")) { for (let found; (found = ESCAPE.exec(line));) if (found[1]) return false; }
     const seen: string[] = [];
@@ -63,10 +68,10 @@ export class LineScreen {
       const form = this.#ordinary.get(found[1])!;
       if (seen.includes(found[1])) return false;
       seen.push(found[1]);
-      form.lastIndex = this.#member.lastIndex;
-      if (!form.test(line)) return false;
+      form.lastIndex = NULL.lastIndex = this.#member.lastIndex;
+      if (!(hasValue(found[1]) ? form : NULL).test(line)) return false;
     }
-    return true;
+    return this.#ordinary.keys().every((key) => seen.includes(key) || !hasValue(key) || !!fieldNamed(key).derivation);
   }
 
   #rewriter(batch: Batch): (row: number) => string {
@@ -74,10 +79,7 @@ export class LineScreen {
     const valueOf = (name: string, row: number): Value => (read[name] ??= valuesOf(batch, name))[row];
     const keys = [...this.#ordinary.keys()];
     return (row) => {
-      const members = keys.map((key) => [
-        key,
-        spell((key === "edited" ? valueOf("edited_utc", row) : null) ?? valueOf(key, row)),
-      ]);
+      const members = keys.map((key) => [key, spell(valueOf(key, row))]);
       return JSON.stringify(Object.fromEntries(members));
     };
   }
@@ -88,12 +90,13 @@ export class LineScreen {
     const text = Buffer.from(batch.buffer, column.data, dataOffset(batch.buffer, column, batch.rows));
     const offsets = new Uint32Array(batch.buffer, column.offsets, batch.rows + 1);
     const rewrite = this.#rewriter(batch);
+    const valid = new Map(batch.columns.map(({ name, valid }) => [name, new Uint8Array(batch.buffer, valid)]));
     const parts: Uint8Array[] = [];
     let longestLine = 0;
     for (let row = 0; row < batch.rows; row++) {
       const [start, end] = [offsets[row], offsets[row + 1]];
       const line = text.toString("latin1", start, end);
-      const screened = this.#isOrdinary(line)
+      const screened = this.#isOrdinary(line, (key) => valid.get(key)![row] === 1)
         ? [
           this.#keepsLine ? Buffer.from(`{"${LINE}":${JSON.stringify(text.toString("utf8", start, end))},`) : OPENING,
           text.subarray(start + line.indexOf("{") + 1, start + line.lastIndexOf("}") + 1),

@@ -6,6 +6,7 @@ import { ScannedBlock } from "../formats/dump/scanner.ts";
 import type { EncodedGroup } from "../formats/parquet/group-writer.ts";
 import type { PendingGroup } from "../formats/parquet/row-groups.ts";
 import { fieldNamed, type RecordType, schemaOf } from "../records/schema.ts";
+import { RecordColumns } from "../records/record-columns.ts";
 import { kernel, withScratch } from "../runtime/kernel.ts";
 import type { Selection } from "./select/selection.ts";
 import { type Selected, Selector, type Wanted } from "./select/selector.ts";
@@ -24,9 +25,20 @@ export function scan(
   { block, type, wanted }: { block: Block; type: RecordType; wanted: Wanted },
 ): ScanReport & { selected: Selected } {
   return withScratch(() => {
-    const scanned = new ScannedBlock(block.lines, type, [...schemaOf(type), ...wanted.fields.map(fieldNamed)]);
-    const { rows, lineCount, refusals, foreignLine } = scanned;
-    return { ...block, rows, lineCount, refusals, foreignLine, selected: selector.select(scanned, wanted) };
+    const scanned = new ScannedBlock(block.lines, {
+      type,
+      presumedType: type,
+      fields: [...schemaOf(type), ...wanted.fields.map(fieldNamed)],
+    });
+    const { rows, lineCount, refusals, others } = scanned;
+    return {
+      ...block,
+      rows,
+      lineCount,
+      refusals,
+      others,
+      selected: selector.select(new RecordColumns(scanned), wanted),
+    };
   });
 }
 
@@ -39,7 +51,7 @@ export async function readGroup({ path, type, group, range: [from, to], wanted }
   try {
     using file = Deno.openSync(path);
     const chosen = to - from < group.rows ? new Uint32Array(to - from).map((_, row) => from + row) : undefined;
-    return withScratch(() => selector.select(new GroupReader(file, type, group), wanted, chosen));
+    return withScratch(() => selector.select(new RecordColumns(new GroupReader(file, type, group)), wanted, chosen));
   } catch (error) {
     throw unreadable(path, error);
   }

@@ -183,6 +183,14 @@ export function columnOf(name: string, type: ColumnType, values: readonly Value[
   return column;
 }
 
+/** For any type but text. */
+export function setValue({ type, valid, data }: Column, row: number, value: Value): void {
+  const view = new DataView(heap());
+  view.setUint8(valid + row, Number(value !== null));
+  if (type === "double") view.setFloat64(data + row * SLOT_BYTES, Number(value), true);
+  else view.setBigInt64(data + row * SLOT_BYTES, BigInt(value ?? 0), true);
+}
+
 export function nullColumn(name: string, type: ColumnType, rows: number): Column {
   const column = allocateColumn(name, type, rows);
   heapBytes(column.valid, kernel.heapTop() - column.valid).fill(0);

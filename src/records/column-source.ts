@@ -1,39 +1,31 @@
-import { type Column, columnOf, readValues } from "./batch.ts";
-import { type Field, fieldNamed, type RecordType } from "./schema.ts";
+import type { Column } from "./batch.ts";
+import type { Field, RecordType } from "./schema.ts";
 
 /** Row numbers in rising order. */
 export type Rows = Uint32Array<ArrayBuffer>;
 
-/** Records whose columns are decoded only when asked for: a block of scanned lines, or a Parquet row group. */
-export interface ColumnSource {
+/** What a format holds: a block of scanned lines, or a Parquet row group. A column is decoded only when asked for. */
+export interface StoredColumns {
   type: RecordType;
   rows: number;
-  /** A column in the heap, of the chosen rows or of all. */
-  column(field: Field, chosen?: Rows): Column;
-  /** Where the source keeps a dictionary, a test need run only on that. */
-  distinct?(field: Field): DistinctValues | undefined;
+  /**
+   * The values of the field's key, in the field's type, of the chosen rows or of all. Undefined where no row can have
+   * one. A field that is worked out from others, such as a length, is never asked for.
+   */
+  column(field: Field, chosen?: Rows): Column | undefined;
+  /** Where the format keeps a dictionary of a text column, a test need run only on that. */
+  dictionary?(field: Field): DictionaryView | undefined;
 }
 
-export interface DistinctValues {
+export interface DictionaryView {
   values: Column;
   size: number;
-  /** An integer column that has, in place of each row's value, that value's byte. */
+  /** Given a byte for each of `values`, an integer column that has that byte in place of each row's value. */
   substitute(bytes: Uint8Array, chosen?: Rows): Column;
 }
 
-/** Fills the gaps in a permalink column from the ids, in a form that Reddit redirects. */
-export function completePermalinks(stored: Column, source: ColumnSource, chosen?: Rows): Column {
-  const rows = chosen?.length ?? source.rows;
-  const links = readValues(stored, rows);
-  if (links.every(Boolean)) return stored;
-  const read = (name: string): (string | null)[] =>
-    readValues(source.column(fieldNamed(name), chosen), rows) as (string | null)[];
-  const [ids, subreddits] = [read("id"), read("subreddit")];
-  const threads = source.type === "comments" ? read("link_id") : ids;
-  const complete = links.map((link, row) => {
-    if (link || !threads[row]) return link || null;
-    const thread = `${subreddits[row] ? `/r/${subreddits[row]}` : ""}/comments/${threads[row].replace(/^t3_/, "")}/`;
-    return source.type === "comments" ? `${thread}_/${ids[row]}/` : thread;
-  });
-  return columnOf(stored.name, "text", complete);
+export function rowRange(from: number, to: number): Rows {
+  const rows = new Uint32Array(to - from);
+  for (let index = 0; index < rows.length; index++) rows[index] = from + index;
+  return rows;
 }

@@ -1,6 +1,6 @@
 // Subreddits, users and ids as people write them, reduced to the lower-case form in which they are compared.
 
-import type { RecordType } from "./schema.ts";
+import { bareId, type RecordId, typeOfPrefix } from "./ids.ts";
 
 export type EntityKind = "subreddit" | "user";
 
@@ -20,16 +20,16 @@ export function parseEntity(text: string, usual: EntityKind): Entity | undefined
   return { kind: prefix ? prefix === "r" ? "subreddit" : "user" : usual, name };
 }
 
-export interface RecordId {
-  /** Known from a `t1_` or `t3_` prefix, or from a link. */
-  type?: RecordType;
-  id: string;
+/** Whether the name is what Reddit shows in place of an account that is gone. It stands for many people. */
+export function isNobody(name: string): boolean {
+  return name === "[deleted]" || name === "[removed]";
 }
 
 export function parseId(text: string): RecordId | undefined {
   const path = text.trim().replace(REDDIT_ADDRESS, "").toLowerCase();
   const [, post, comment] = /^(?:\/\w+\/[^/]+)?\/comments\/(\w+)(?:\/[^/?#]*\/(\w+))?/.exec(path) ?? [];
   if (post) return comment ? { type: "comments", id: comment } : { type: "submissions", id: post };
-  const [, prefix, id] = /^(?:t([13])_)?([a-z\d]+)$/.exec(path) ?? [];
-  return id ? { type: prefix ? prefix === "1" ? "comments" : "submissions" : undefined, id } : undefined;
+  const type = typeOfPrefix(path);
+  const id = type ? bareId(path) : path;
+  return /^[a-z\d]+$/.test(id) ? { type, id } : undefined;
 }

@@ -7,22 +7,35 @@ export type RecordType = typeof RECORD_TYPES[number];
 
 export type ValueType = "text" | "int64" | "int32" | "double" | "boolean" | "timestamp";
 
-/** How a column is made from its source key, where that is more than reading a value of its type. */
-export type Derivation = "length" | "milliseconds" | "edited" | "permalink" | "anyValue" | "line";
+/** How a column is made, where that is more than reading the value of its source key. */
+export type Derivation = "length" | "milliseconds" | "permalink" | "line";
+
+/**
+ * What a source value means, where its column's type does not say it all.
+ *
+ * - `time`: epoch seconds, from any spelling of a time.
+ * - `editFlag`, `editTime`: the two halves of Reddit's `edited`, which is false, true, or when it happened.
+ * - `anyValue`: a field that arctic does not know, which may be nested.
+ */
+export type Meaning = "time" | "editFlag" | "editTime" | "anyValue";
 
 export interface Field {
   name: string;
   type: ValueType;
   key: string;
+  /** Read where the source lacks `key`. */
+  fallbackKey?: string;
+  meaning?: Meaning;
   derivation?: Derivation;
 }
 
-function fields(type: ValueType, names: string): Field[] {
-  return names.split(" ").map((name) => ({ name, type, key: name }));
+function fields(type: ValueType, names: string, meaning?: Meaning): Field[] {
+  return names.split(" ").map((name) => ({ name, type, key: name, meaning }));
 }
 
 const TIMES: Field[] = [
-  ...fields("int64", "score created_utc"),
+  ...fields("int64", "score"),
+  { name: "created_utc", type: "int64", key: "created_utc", fallbackKey: "created_at", meaning: "time" },
   { name: "created_at", type: "timestamp", key: "created_utc", derivation: "milliseconds" },
 ];
 
@@ -46,12 +59,12 @@ const FIXED: Record<RecordType, Field[]> = {
 
 const TYPED_EXTRAS: Field[] = [
   { name: "permalink", type: "text", key: "permalink", derivation: "permalink" },
-  { name: "raw", type: "text", key: "id", derivation: "line" },
-  { name: "edited", type: "boolean", key: "edited", derivation: "edited" },
-  { name: "edited_utc", type: "int64", key: "edited" },
+  { name: "raw", type: "text", key: "raw", derivation: "line" },
+  ...fields("boolean", "edited", "editFlag"),
+  { name: "edited_utc", type: "int64", key: "edited_utc", fallbackKey: "edited", meaning: "editTime" },
   ...fields("double", "upvote_ratio"),
-  ...fields("int64", "author_created_utc controversiality downs gilded num_crossposts retrieved_on retrieved_utc"),
-  ...fields("int64", "subreddit_subscribers total_awards_received ups"),
+  ...fields("int64", "author_created_utc retrieved_on retrieved_utc", "time"),
+  ...fields("int64", "controversiality downs gilded num_crossposts subreddit_subscribers total_awards_received ups"),
   ...fields("boolean", "archived author_premium collapsed contest_mode is_original_content is_self is_submitter"),
   ...fields("boolean", "is_video locked no_follow pinned quarantine score_hidden send_replies spoiler stickied"),
 ];
@@ -60,8 +73,21 @@ const MAX_EXTRAS = 200;
 const KNOWN = new Map([...FIXED.comments, ...FIXED.submissions, ...TYPED_EXTRAS].map((field) => [field.name, field]));
 
 export function fieldNamed(name: string): Field {
-  return KNOWN.get(name) ?? { name, type: "text", key: name, derivation: "anyValue" };
+  return KNOWN.get(name) ?? { name, type: "text", key: name, meaning: "anyValue" };
 }
+
+export function otherType(type: RecordType): RecordType {
+  return type === "comments" ? "submissions" : "comments";
+}
+
+export function fieldNames(type: RecordType, extras: readonly string[] = []): string[] {
+  return schemaOf(type, extras).map((field) => field.name);
+}
+
+/** The fields that hold what a person wrote. The first is the one that `text` stands for. */
+export const TEXT_FIELDS: Record<RecordType, string[]> = { comments: ["body"], submissions: ["title", "selftext"] };
+/** The field that names a record's thread. */
+export const THREAD_FIELD: Record<RecordType, string> = { comments: "link_id", submissions: "id" };
 
 /** The columns of a shard: the fixed ones, then the extras in the order asked. */
 export function schemaOf(type: RecordType, extras: readonly string[] = []): Field[] {

@@ -1,9 +1,10 @@
 // A selection as a list of tests, the cheap ones first. Dumps and shards both go through it.
 
 import { type Column, columnOf } from "../../records/batch.ts";
-import type { ColumnSource, Rows } from "../../records/column-source.ts";
+import type { Rows } from "../../records/column-source.ts";
+import type { RecordColumns } from "../../records/record-columns.ts";
 import type { Interval } from "../../records/intervals.ts";
-import { fieldNamed, type RecordType } from "../../records/schema.ts";
+import { type RecordType } from "../../records/schema.ts";
 import { allocateZeroed, copyIn, heapBytes, heapWords, kernel } from "../../runtime/kernel.ts";
 import { keywordMarker } from "./keywords.ts";
 import { patternMarker } from "./patterns.ts";
@@ -23,11 +24,12 @@ export interface Rule {
 
 const MAX_INT64 = 2n ** 63n - 1n;
 
-function among(names: string[], areIds = false): Marker {
+function among(given: string[], areIds = false): Marker {
+  const names = areIds ? given.flatMap((id) => [id, `t3_${id}`]) : given;
+  const found = allocateZeroed(names.length);
   const keys = columnOf("", "text", names);
   const set = kernel.makeNameSet(keys.offsets, keys.data, names.length);
-  return ({ valid, offsets, data }, rows, marks) =>
-    kernel.markNames(set, Number(areIds), valid, offsets, data, rows, marks);
+  return ({ valid, offsets, data }, rows, marks) => kernel.markNames(set, found, valid, offsets, data, rows, marks);
 }
 
 function between(least: bigint, most: bigint): Marker {
@@ -111,14 +113,13 @@ export function compileRules(selection: Selection): Rule[] {
 }
 
 /** The chosen rows that pass. */
-export function applyRule({ keeps, tests }: Rule, source: ColumnSource, chosen?: Rows): Rows {
+export function applyRule({ keeps, tests }: Rule, source: RecordColumns, chosen?: Rows): Rows {
   const rows = chosen?.length ?? source.rows;
   const marks = allocateZeroed(rows);
   for (const [name, marker] of tests(source.type)) {
-    const field = fieldNamed(name);
-    const distinct = field.type === "text" ? source.distinct?.(field) : undefined;
+    const distinct = source.dictionary(name);
     if (!distinct) {
-      marker(source.column(field, chosen), rows, marks);
+      marker(source.column(name, chosen), rows, marks);
       continue;
     }
     const valueMarks = allocateZeroed(distinct.size);

@@ -1,5 +1,6 @@
 import { type Batch, type Column, columnOf, takeRows, toBatch } from "../../records/batch.ts";
-import type { ColumnSource, Rows } from "../../records/column-source.ts";
+import type { Rows } from "../../records/column-source.ts";
+import type { RecordColumns } from "../../records/record-columns.ts";
 import type { Interval } from "../../records/intervals.ts";
 import { fieldNamed } from "../../records/schema.ts";
 import type { Layout } from "../../formats/text/layout.ts";
@@ -43,7 +44,7 @@ export class Selector {
     );
   }
 
-  select(source: ColumnSource, { fields, layout, times, limit }: Wanted, chosen?: Rows): Selected {
+  select(source: RecordColumns, { fields, layout, times, limit }: Wanted, chosen?: Rows): Selected {
     const dropped: Record<string, number> = {};
     let rows = chosen?.length ?? source.rows;
     for (const rule of times ? [timeRule(times), ...this.rules] : this.rules) {
@@ -57,7 +58,7 @@ export class Selector {
       [chosen, rows] = [chosen?.slice(0, limit) ?? new Uint32Array(limit).map((_, row) => row), limit];
     }
 
-    const read = (name: string): Column => source.column(fieldNamed(name), chosen);
+    const read = (name: string): Column => source.column(name, chosen);
     const columns = fields.map((name) => {
       if (name === "type") return takeRows(columnOf(name, "text", [source.type]), copyIn(new Uint32Array(rows)), rows);
       const stored = name === "text" ? TEXT_FIELDS[source.type][0] : name;

@@ -5,7 +5,7 @@ import type { RecordType } from "../../records/schema.ts";
 import type { Block } from "./blocks.ts";
 import { REFUSAL_WORDS, REFUSALS, type ScannedBlock } from "./scanner.ts";
 
-export type ScanReport = Block & Pick<ScannedBlock, "rows" | "lineCount" | "refusals" | "foreignLine">;
+export type ScanReport = Block & Pick<ScannedBlock, "rows" | "lineCount" | "refusals" | "others">;
 
 export interface SkippedLine {
   line: number;
@@ -43,10 +43,10 @@ export class LineAudit {
       const [verdict, index, start, end] = block.refusals.subarray(at, at + REFUSAL_WORDS);
       skipped.push(this.#skip(this.#lines + index + 1, REFUSALS[verdict], bytes.subarray(start, end)));
     }
-    if (block.foreignLine !== undefined) {
+    if (block.others) {
       const other = this.type === "comments" ? "submission" : "comment";
       throw new Error(
-        `line ${this.#lines + block.foreignLine + 1} is a ${other}, but the file is read as ${this.type}; ` +
+        `line ${this.#lines + block.others.firstLine + 1} is a ${other}, but the file is read as ${this.type}; ` +
           "check its name or --type, and keep the two types in separate files",
       );
     }

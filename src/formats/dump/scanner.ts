@@ -1,9 +1,10 @@
 // The host's side of kernel/scan.ts: sorts a block's lines into records and refusals, and builds columns on demand.
 
-import { allocateColumn, type Column, columnOf, readValues } from "../../records/batch.ts";
-import { type ColumnSource, completePermalinks, type Rows } from "../../records/column-source.ts";
+import { allocateColumn, type Column, columnOf, setValue } from "../../records/batch.ts";
+import type { Rows, StoredColumns } from "../../records/column-source.ts";
+import { convertValue, describeMisfit, type SourceValue } from "../../records/convert-value.ts";
 import type { Field, RecordType } from "../../records/schema.ts";
-import { copyIn, heapWords, kernel } from "../../runtime/kernel.ts";
+import { copyIn, heapBytes, heapWords, kernel } from "../../runtime/kernel.ts";
 
 /** By the kernel's verdict number. */
 export const REFUSALS = ["", "not valid JSON", "not a JSON object", "no id", "nested deeper than 512 levels"];
@@ -11,26 +12,58 @@ export const REFUSALS = ["", "not valid JSON", "not a JSON object", "no id", "ne
 export const REFUSAL_WORDS = 4;
 
 const HEADER_WORDS = 4;
+const LINE_INDEX_WORD = 1;
 const LINE_SPAN = 8;
-const TEXT_MODES: Record<string, number> = { anyValue: 1, line: 2 };
 
-/** The kernel knows the first four by their places. The last two make a missing permalink. */
-const ALWAYS_WANTED = ["id", "title", "body", "parent_id", "link_id", "subreddit"];
+// The modes and the states of kernel/scanned-columns.ts.
+const [SCALARS, ANY_VALUE, VERBATIM] = [0, 1, 2];
+const [COUNT, TIME, EDIT_TIME] = [0, 1, 2];
+const [NULL, PRESENT, UNUSUAL, ILL_FORMED] = [0, 1, 2, 3];
 
-export class ScannedBlock implements ColumnSource {
+/** The kernel knows these by their places. */
+const LEADING_KEYS = ["id", "title", "body", "parent_id"];
+
+const utf8 = new TextDecoder();
+
+/** Values that could not be read as their column's type. */
+export interface Misfits {
+  /** How many lines have one. */
+  lines: number;
+  firstLine: number;
+  firstReason: string;
+}
+
+export interface ScanOptions {
+  type: RecordType;
+  /** The type of a record whose keys do not tell. */
+  presumedType: RecordType;
+  /** Only these columns can be asked for later. */
+  fields: Field[];
+}
+
+/** A number stays text, which keeps all its digits. */
+function parseValue(json: string): SourceValue {
+  if (/^(NaN|-?Infinity)$/.test(json)) return null;
+  if (/^[[{]/.test(json)) return {};
+  return /^["tfn]/.test(json) ? JSON.parse(json) : json;
+}
+
+export class ScannedBlock implements StoredColumns {
+  readonly type: RecordType;
   readonly rows: number;
   readonly lineCount: number;
   readonly refusals: Uint32Array<ArrayBuffer>;
-  /** The index of the first line that holds a record of the other type. */
-  readonly foreignLine?: number;
+  /** The records of the other type, which are no rows here. */
+  readonly others?: { records: number; firstLine: number };
   readonly #keys: string[];
   readonly #entries: number;
-  /** A length or a permalink is made from text that is usually a column too. */
-  readonly #texts: { span: number; mode: number; chosen?: Rows; column: Column }[] = [];
+  /** By line index. */
+  readonly #misfits = new Map<number, string>();
 
-  /** Only the columns in `fields` can be asked for later. */
-  constructor(lines: Uint8Array, readonly type: RecordType, fields: Field[]) {
-    this.#keys = [...new Set([...ALWAYS_WANTED, ...fields.map((field) => field.key)])];
+  constructor(lines: Uint8Array, { type, presumedType, fields }: ScanOptions) {
+    this.type = type;
+    const sourceKeys = fields.flatMap(({ key, fallbackKey }) => fallbackKey ? [key, fallbackKey] : [key]);
+    this.#keys = [...new Set([...LEADING_KEYS, ...sourceKeys])];
     const keys = columnOf("", "text", this.#keys);
     kernel.wantKeys(keys.offsets, keys.data, this.#keys.length);
     const start = copyIn(lines);
@@ -38,54 +71,75 @@ export class ScannedBlock implements ColumnSource {
     this.lineCount = kernel.scanLines(start, start + lines.length);
 
     const end = kernel.heapTop();
-    const [records, refusals, counts] = [this.lineCount, this.lineCount * REFUSAL_WORDS, 3].map((words) =>
-      kernel.allocate(words * 4)
-    );
-    kernel.sortEntries(table, end, Number(type === "comments"), records, refusals, counts);
-    const [rows, refused, foreign] = heapWords(counts, 3);
+    this.#entries = kernel.allocate(this.lineCount * 4);
+    const refusals = kernel.allocate(this.lineCount * REFUSAL_WORDS * 4);
+    const counts = kernel.allocate(4 * 4);
+    const isComments = (type: RecordType): number => Number(type === "comments");
+    kernel.sortEntries(table, end, isComments(type), isComments(presumedType), this.#entries, refusals, counts);
+    const [rows, refused, others, firstOther] = heapWords(counts, 4);
     this.rows = rows;
-    this.foreignLine = foreign ? foreign - 1 : undefined;
-    this.#entries = records;
-    this.refusals = heapWords(refusals, refused * REFUSAL_WORDS).map((word, at) =>
-      at % REFUSAL_WORDS < 2 ? word : word - start
-    );
+    this.others = others ? { records: others, firstLine: firstOther } : undefined;
+    const isAddress = (word: number): boolean => word % REFUSAL_WORDS >= 2;
+    this.refusals = heapWords(refusals, refused * REFUSAL_WORDS).map((word, at) => isAddress(at) ? word - start : word);
+  }
+
+  /** Among the values that have been asked for so far. */
+  get misfits(): Misfits | undefined {
+    if (this.#misfits.size === 0) return undefined;
+    const firstLine = this.#misfits.keys().reduce((first, line) => Math.min(first, line));
+    return { lines: this.#misfits.size, firstLine, firstReason: this.#misfits.get(firstLine)! };
+  }
+
+  #spanOf(key: string): number {
+    return (HEADER_WORDS + 2 * this.#keys.indexOf(key)) * 4;
   }
 
   column(field: Field, chosen?: Rows): Column {
+    const { name, type, meaning, fallbackKey } = field;
     const rows = chosen?.length ?? this.rows;
     const all = heapWords(this.#entries, this.rows);
     const entries = chosen ? copyIn(chosen.map((row) => all[row])) : this.#entries;
-    const span = field.derivation === "line" ? LINE_SPAN : (HEADER_WORDS + 2 * this.#keys.indexOf(field.key)) * 4;
-    const text = (): Column => {
-      const mode = TEXT_MODES[field.derivation ?? ""] ?? 0;
-      const made = this.#texts.find((text) => text.span === span && text.mode === mode && text.chosen === chosen);
-      if (made) return { ...made.column, name: field.name };
-      const column = allocateColumn(field.name, "text", rows);
-      column.data = kernel.scannedText(entries, rows, span, mode, column.valid, column.offsets);
-      this.#texts.push({ span, mode, chosen, column });
-      return column;
-    };
+    const isLine = field.derivation === "line";
+    const span = isLine ? LINE_SPAN : this.#spanOf(field.key);
+    if (fallbackKey) kernel.fallBack(entries, rows, span, this.#spanOf(fallbackKey));
 
-    if (field.type === "text") {
-      return field.derivation === "permalink" ? completePermalinks(text(), this, chosen) : text();
-    }
-    if (field.type === "double") return columnOf(field.name, "double", readValues(text(), rows).map(parseDouble));
-    const column = allocateColumn(field.name, field.type, rows);
-    if (field.derivation === "length") {
-      const { valid, offsets, data } = text();
-      kernel.textLengths(offsets, data, rows, column.data);
-      column.valid = valid;
-    } else if (field.type === "boolean") {
-      kernel.scannedBooleans(entries, rows, span, Number(field.derivation === "edited"), column.valid, column.data);
+    const column = allocateColumn(name, type, rows);
+    if (type === "text") {
+      const mode = isLine ? VERBATIM : meaning === "anyValue" ? ANY_VALUE : SCALARS;
+      column.data = kernel.scannedText(entries, rows, span, mode, column.valid, column.offsets);
+    } else if (type === "boolean") {
+      kernel.scannedBooleans(entries, rows, span, Number(meaning === "editFlag"), column.valid, column.data);
+    } else if (type === "double") {
+      heapBytes(column.valid, rows).fill(UNUSUAL);
     } else {
-      kernel.scannedIntegers(entries, rows, span, column.valid, column.data);
-      if (field.derivation === "milliseconds") kernel.secondsToMilliseconds(column.valid, column.data, rows);
+      const mode = meaning === "time" ? TIME : meaning === "editTime" ? EDIT_TIME : COUNT;
+      kernel.scannedIntegers(entries, rows, span, mode, column.valid, column.data);
     }
+    this.#convertUnusual(field, column, heapWords(entries, rows), span);
     return column;
   }
-}
 
-function parseDouble(text: unknown): number | null {
-  const value = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i.test(String(text)) ? Number(text) : NaN;
-  return Number.isFinite(value) ? value : null;
+  /** Settles the rows that the kernel left open. Nothing here allocates, so the views stay good. */
+  #convertUnusual(field: Field, column: Column, entries: Uint32Array, span: number): void {
+    const states = heapBytes(column.valid, entries.length);
+    const rowsIn = function* (state: number): Generator<number> {
+      for (let row = states.indexOf(state); row >= 0; row = states.indexOf(state, row + 1)) yield row;
+    };
+    const noteMisfit = (row: number, reason: string): void => {
+      this.#misfits.set(heapWords(entries[row], HEADER_WORDS)[LINE_INDEX_WORD], reason);
+    };
+    for (const row of rowsIn(ILL_FORMED)) {
+      states[row] = PRESENT;
+      noteMisfit(row, `${field.name} is not UTF-8 text`);
+    }
+    for (const row of rowsIn(UNUSUAL)) {
+      const [start, end] = heapWords(entries[row] + span, 2);
+      const source = start ? parseValue(utf8.decode(heapBytes(start, end - start))) : null;
+      const value = convertValue(source, field);
+      if (value === undefined) noteMisfit(row, describeMisfit(source, field));
+      // Only a nested value is unusual in a text column, and it is null there.
+      if (field.type === "text") states[row] = NULL;
+      else setValue(column, row, value ?? null);
+    }
+  }
 }

@@ -157,7 +157,7 @@ function readColumn(bytes, { type, groups }, field, stride) {
     const some = readValues(reader.column(field, chosen), chosen.length);
     const all = readValues(reader.column(field), group.rows);
     assert.deepEqual(some, Array.from(chosen, (row) => all[row]));
-    const distinct = reader.distinct(field);
+    const distinct = reader.dictionary(field);
     if (distinct) {
       const marks = Uint8Array.from(readValues(distinct.values, distinct.size), (value) => Number(Boolean(value)));
       const marked = readValues(distinct.substitute(marks), group.rows);

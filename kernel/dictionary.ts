@@ -1,4 +1,4 @@
-// Distinct values and extremes of a column. Text has `offsets`; where that is 0, `data` is 8-byte slots.
+// A column's distinct values, min and max. Text has `offsets`; where that is 0, `data` is 8-byte slots.
 
 import { allocate, append, commonPrefix, i64At, rewind, setI64, setU32, u32At } from "./memory";
 
@@ -95,26 +95,26 @@ function sortKey(offsets: usize, data: usize, row: u32): u64 {
   return bswap<u64>(length < 8 ? firstBytes(bytes, length) : bytes);
 }
 
-/** Stores the rows of the least and the greatest value in `extremes`. There must be one that is not null. */
-export function findExtremes(valid: usize, offsets: usize, data: usize, rows: u32, extremes: usize): void {
-  let least: u32 = 0;
-  while (!load<u8>(valid + least)) least++;
-  let greatest = least;
-  let leastKey = sortKey(offsets, data, least);
-  let greatestKey = leastKey;
-  for (let row = least + 1; row < rows; row++) {
+/** Stores the rows of the min and the max in `found`. There must be one that is not null. */
+export function findMinMax(valid: usize, offsets: usize, data: usize, rows: u32, found: usize): void {
+  let minRow: u32 = 0;
+  while (!load<u8>(valid + minRow)) minRow++;
+  let maxRow = minRow;
+  let minKey = sortKey(offsets, data, minRow);
+  let maxKey = minKey;
+  for (let row = minRow + 1; row < rows; row++) {
     if (!load<u8>(valid + row)) continue;
     const key = sortKey(offsets, data, row);
-    if (key > greatestKey || key == greatestKey && offsets && sortsBefore(offsets, data, greatest, row)) {
-      greatest = row;
-      greatestKey = key;
-    } else if (key < leastKey || key == leastKey && offsets && sortsBefore(offsets, data, row, least)) {
-      least = row;
-      leastKey = key;
+    if (key > maxKey || key == maxKey && offsets && sortsBefore(offsets, data, maxRow, row)) {
+      maxRow = row;
+      maxKey = key;
+    } else if (key < minKey || key == minKey && offsets && sortsBefore(offsets, data, row, minRow)) {
+      minRow = row;
+      minKey = key;
     }
   }
-  setU32(extremes, 0, least);
-  setU32(extremes, 1, greatest);
+  setU32(found, 0, minRow);
+  setU32(found, 1, maxRow);
 }
 
 /** Copies the listed rows into a new column, and returns the address of its data. */

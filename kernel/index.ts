@@ -1,17 +1,10 @@
 // The byte-level loops, in AssemblyScript. `deno task kernel` compiles them to src/runtime/kernel.wasm.
 
-export { countValid, findExtremes, numberValues, takeRows } from "./dictionary";
+export { countValid, findMinMax, numberValues, takeRows } from "./dictionary";
 export { formatRows } from "./format";
 export { packIds } from "./id-keys";
 export { allocate, heapTop, rewind } from "./memory";
-export {
-  putDefinitionLevels,
-  putDeltas,
-  putDictionaryCodes,
-  putPlain,
-  putPlainBooleans,
-  putSuffixes,
-} from "./page-encode";
+export { putDefinitionLevels, putDictionaryCodes, putPlain, putPlainBooleans } from "./page-encode";
 export { scanLines, sortEntries, wantKeys } from "./scan";
 export { unpackSnappy } from "./snappy";
 export { countUnusual } from "./spellings";

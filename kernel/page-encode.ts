@@ -1,23 +1,17 @@
-// Parquet's value encodings. Each function writes at `out` and returns the address after what it wrote.
+// The plain and dictionary encodings. Each function writes at `out` and returns the address after what it wrote.
 
 import { valueLength, valueStart } from "./dictionary";
-import { allocate, append, commonPrefix, i64At, put, setI64, u32At } from "./memory";
+import { append, i64At, put, setI64 } from "./memory";
 
 /** Shorter runs of one value stay among the bit-packed groups, where they break no stride that zstd could use. */
 const MIN_RUN: u32 = 24;
-const DELTA_BLOCK: u32 = 128;
-const MINIBLOCKS: u32 = 4;
-const MINIBLOCK: u32 = DELTA_BLOCK / MINIBLOCKS;
 
-const packing = memory.data(DELTA_BLOCK * 8, 8);
+/** One group of eight 64-bit values. */
+const packing = memory.data(8 * 8, 8);
 
 function putVarint(out: usize, value: u64): usize {
   for (; value >= 0x80; value >>= 7) out = put(out, <u32> value | 0x80);
   return put(out, <u32> value);
-}
-
-function putZigzag(out: usize, value: i64): usize {
-  return putVarint(out, value << 1 ^ value >> 63);
 }
 
 /** Packs `count` 64-bit values, a multiple of 8, lowest bit first. */
@@ -86,68 +80,6 @@ export function putDefinitionLevels(out: usize, valid: usize, rows: u32): usize 
 
 export function putDictionaryCodes(out: usize, codes: usize, count: u32, width: u32): usize {
   return putHybrid<u32>(put(out, width), codes, count, width);
-}
-
-function putDeltaBlock(out: usize, values: usize, count: u32): usize {
-  let least = i64.MAX_VALUE;
-  for (let index: u32 = 0; index < count; index++) {
-    const delta = i64At(values, index + 1) - i64At(values, index);
-    setI64(packing, index, delta);
-    least = min(least, delta);
-  }
-  const widths = putZigzag(out, least);
-  out = widths + MINIBLOCKS;
-  for (let start: u32 = 0; start < DELTA_BLOCK; start += MINIBLOCK) {
-    let bits: u64 = 0;
-    for (let index = start; index < start + MINIBLOCK; index++) {
-      const excess = index < count ? i64At(packing, index) - least : 0;
-      setI64(packing, index, excess);
-      bits |= excess;
-    }
-    const width = 64 - <u32> clz(bits);
-    store<u8>(widths + start / MINIBLOCK, width);
-    out = packBits(out, packing + (start << 3), MINIBLOCK, width);
-  }
-  return out;
-}
-
-function putDeltaRun(out: usize, values: usize, count: u32): usize {
-  out = putZigzag(putVarint(putVarint(putVarint(out, DELTA_BLOCK), MINIBLOCKS), count), count ? i64At(values, 0) : 0);
-  for (let done: u32 = 1; done < count; done += DELTA_BLOCK) {
-    out = putDeltaBlock(out, values + ((done - 1) << 3), min(DELTA_BLOCK, count - done));
-  }
-  return out;
-}
-
-/** DELTA_BINARY_PACKED of the non-null slots or, for text, of the non-null values' lengths. */
-export function putDeltas(out: usize, valid: usize, offsets: usize, data: usize, rows: u32): usize {
-  const values = allocate(rows << 3);
-  let count: u32 = 0;
-  for (let row: u32 = 0; row < rows; row++) {
-    if (load<u8>(valid + row)) setI64(values, count++, offsets ? <i64> valueLength(offsets, row) : i64At(data, row));
-  }
-  return putDeltaRun(out, values, count);
-}
-
-/** DELTA_BYTE_ARRAY: how much each value shares with the one before, then the rest of each. */
-export function putSuffixes(out: usize, valid: usize, offsets: usize, data: usize, rows: u32): usize {
-  const prefixes = allocate(rows << 3);
-  const lengths = allocate(rows << 3);
-  const suffixes = allocate(u32At(offsets, rows) - u32At(offsets, 0));
-  let end = suffixes;
-  let count: u32 = 0;
-  for (let row: u32 = 0, previous: u32 = 0; row < rows; row++) {
-    if (!load<u8>(valid + row)) continue;
-    const start = valueStart(offsets, data, row);
-    const length = valueLength(offsets, row);
-    const limit = count ? min(length, valueLength(offsets, previous)) : 0;
-    const shared = commonPrefix(start, valueStart(offsets, data, previous), limit);
-    setI64(prefixes, count, shared);
-    setI64(lengths, count++, length - shared);
-    end = append(end, start + shared, length - shared);
-    previous = row;
-  }
-  return append(putDeltaRun(putDeltaRun(out, prefixes, count), lengths, count), suffixes, end - suffixes);
 }
 
 /** PLAIN for text, and for numbers of `slotBytes` bytes. */

@@ -1,7 +1,8 @@
-// Encodes one column of a row group: picks the encoding, builds and compresses the pages, and finds the statistics.
+// Encodes one column of a row group, as plain or dictionary pages. The delta encodings are smaller, but common readers
+// refuse them or, worse, read wrong values from them.
 
 import { constants } from "node:zlib";
-import type { ColumnMetaData, Encoding, PageHeader, Statistics } from "hyparquet";
+import type { ColumnMetaData, Encoding, PageHeader } from "hyparquet";
 import type { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { writePageHeader } from "hyparquet-writer/src/datapage.js";
 import {
@@ -9,53 +10,78 @@ import {
   dataOffset,
   type Dictionary,
   dictionaryOf,
-  readValues,
   rowsThatFill,
   SLOT_BYTES,
-  takeRows,
 } from "../../records/batch.ts";
 import { heap, heapBytes, kernel, withScratch } from "../../runtime/kernel.ts";
 import { compressedBound, ZstdContext } from "../zstd/context.ts";
+import { boundsOf } from "./column-statistics.ts";
 import { schemaElement } from "./schema-elements.ts";
 
 /** Larger pages of text compress better; smaller ones let a selective query skip more. */
 const PAGE_BYTES = 2 * 1024 * 1024;
 const MAX_DICTIONARY_BYTES = 1024 * 1024;
-/** More distinct numbers than this are times, which are smaller as deltas. */
-const MAX_DISTINCT_NUMBERS = 8192;
 /** The most that levels and an encoded number or length take for one row. */
 const MAX_ROW_OVERHEAD = 12;
+const MAX_PAGE_OVERHEAD = 2048;
+const SHORT_VALUE_BYTES = 16;
+const LONG_TEXT_BYTES = 256;
 
-/** Level 1's single hash table, made larger. On text that is near level 3's size at near level 1's speed. */
-function encoderWith(hashLog: number): ZstdContext {
+function encoderWith(hashLog: number, minMatch: number): ZstdContext {
   return ZstdContext.encoder({
     [constants.ZSTD_c_compressionLevel]: 1,
     [constants.ZSTD_c_hashLog]: hashLog,
-    [constants.ZSTD_c_minMatch]: 7,
+    [constants.ZSTD_c_minMatch]: minMatch,
     [constants.ZSTD_c_windowLog]: 21,
     [constants.ZSTD_c_checksumFlag]: 1,
   });
 }
 
+/** Level 1's single hash table, made larger. On text that is near level 3's size at near level 1's speed. */
+const usualEncoder = encoderWith(16, 7);
 /** Long texts are nearly all of their file, so there a table twice as large is worth its 15% more time. */
-const LONG_TEXT_BYTES = 256;
-const [usualEncoder, longTextEncoder] = [16, 17].map(encoderWith);
+const longTextEncoder = encoderWith(17, 7);
+/** Neighbouring numbers and names seldom share seven bytes. */
+const shortValueEncoder = encoderWith(16, 6);
+/** An id is most like the one before it. A small table forgets the distant ones, which cost more to refer to. */
+const idEncoder = encoderWith(10, 5);
 
 type PageKind = Omit<PageHeader, "uncompressed_page_size" | "compressed_page_size">;
+/** Writes at the address `out`, and returns the address after what it wrote. */
+type Fill = (out: number) => number;
+
+function plainEncoder(column: Column, rows: number, valueBytes: number): ZstdContext {
+  if (column.name === "id") return idEncoder;
+  if (valueBytes < rows * SHORT_VALUE_BYTES) return shortValueEncoder;
+  return valueBytes >= rows * LONG_TEXT_BYTES ? longTextEncoder : usualEncoder;
+}
+
+function putPlain(out: number, column: Column, from: number, rows: number): number {
+  const valid = column.valid + from;
+  if (column.offsets) return kernel.putPlain(out, valid, column.offsets + from * 4, column.data, rows, 0);
+  const slots = column.data + from * SLOT_BYTES;
+  if (column.type === "boolean") return kernel.putPlainBooleans(out, valid, slots, rows);
+  return kernel.putPlain(out, valid, 0, slots, rows, column.type === "int32" ? 4 : SLOT_BYTES);
+}
+
+/** Codes of whole bytes are larger before zstd and smaller after it. */
+function codeWidth(dictionarySize: number): number {
+  if (dictionarySize <= 16) return 4;
+  return dictionarySize <= 256 ? 8 : 16;
+}
 
 class ChunkWriter {
   uncompressedBytes = 0;
   readonly encodings = new Set<Encoding>(["RLE"]);
 
-  constructor(readonly output: ByteWriter, readonly column: Column) {}
+  constructor(readonly output: ByteWriter, readonly column: Column, readonly rows: number) {}
 
-  #page(kind: PageKind, rows: number, textBytes: number, fill: (out: number) => number): void {
+  #page(kind: PageKind, maxBytes: number, encoder: ZstdContext, fill: Fill): void {
     withScratch(() => {
-      const start = kernel.allocate(rows * MAX_ROW_OVERHEAD + textBytes + 2048);
+      const start = kernel.allocate(maxBytes + MAX_PAGE_OVERHEAD);
       const size = fill(start) - start;
       const room = compressedBound(size);
       const target = kernel.allocate(room);
-      const encoder = textBytes >= rows * LONG_TEXT_BYTES ? longTextEncoder : usualEncoder;
       const { written } = encoder.step(heapBytes(start, size), heapBytes(target, room));
       const headerStart = this.output.offset;
       writePageHeader(this.output, { ...kind, uncompressed_page_size: size, compressed_page_size: written });
@@ -64,103 +90,73 @@ class ChunkWriter {
     });
   }
 
-  dataPage(encoding: Encoding, from: number, rows: number, textBytes: number, fill: (out: number) => number): void {
+  #dataPage(
+    encoding: Encoding,
+    from: number,
+    rows: number,
+    valueBytes: number,
+    encoder: ZstdContext,
+    putValues: Fill,
+  ): void {
     this.encodings.add(encoding);
-    const header = {
-      num_values: rows,
-      encoding,
-      definition_level_encoding: "RLE",
-      repetition_level_encoding: "RLE",
-    } as const;
-    const withLevels = (out: number): number => fill(kernel.putDefinitionLevels(out, this.column.valid + from, rows));
-    this.#page({ type: "DATA_PAGE", data_page_header: header }, rows, textBytes, withLevels);
+    const kind: PageKind = {
+      type: "DATA_PAGE",
+      data_page_header: {
+        num_values: rows,
+        encoding,
+        definition_level_encoding: "RLE",
+        repetition_level_encoding: "RLE",
+      },
+    };
+    this.#page(kind, rows * MAX_ROW_OVERHEAD + valueBytes, encoder, (out) => {
+      const afterLevels = kernel.putDefinitionLevels(out, this.column.valid + from, rows);
+      return putValues(afterLevels);
+    });
   }
 
   dictionaryPage({ values, size }: Dictionary): void {
     this.encodings.add("PLAIN");
     const kind: PageKind = { type: "DICTIONARY_PAGE", dictionary_page_header: { num_values: size, encoding: "PLAIN" } };
-    this.#page(kind, size, dataOffset(heap(), values, size), (out) => putPlain(out, values, size));
+    const valueBytes = dataOffset(heap(), values, size);
+    const encoder = plainEncoder(values, size, valueBytes);
+    this.#page(kind, size * MAX_ROW_OVERHEAD + valueBytes, encoder, (out) => putPlain(out, values, 0, size));
   }
 
-  textPages(rows: number): void {
-    const { valid, offsets, data } = this.column;
-    for (let from = 0, to = 0; from < rows; from = to) {
-      to = rowsThatFill({ buffer: heap(), columns: [this.column] }, from, rows, PAGE_BYTES);
-      const start = dataOffset(heap(), this.column, from);
-      const bytes = dataOffset(heap(), this.column, to) - start;
-      if (this.column.name === "id") {
-        // Neighbouring ids differ in their last letter or two.
-        const fill = (out: number): number =>
-          kernel.putSuffixes(out, valid + from, offsets + from * 4, data, to - from);
-        this.dataPage("DELTA_BYTE_ARRAY", from, to - from, bytes, fill);
-        continue;
-      }
-      this.dataPage("DELTA_LENGTH_BYTE_ARRAY", from, to - from, bytes, (out) => {
-        const text = kernel.putDeltas(out, valid + from, offsets + from * 4, data, to - from);
-        new Uint8Array(heap()).copyWithin(text, data + start, data + start + bytes);
-        return text + bytes;
-      });
+  codesPage({ codes, size }: Dictionary, present: number): void {
+    const putCodes: Fill = (out) => kernel.putDictionaryCodes(out, codes, present, codeWidth(size));
+    this.#dataPage("RLE_DICTIONARY", 0, this.rows, 0, usualEncoder, putCodes);
+  }
+
+  plainPages(): void {
+    const { column } = this;
+    for (let from = 0, to = 0; from < this.rows; from = to) {
+      to = rowsThatFill({ buffer: heap(), columns: [column] }, from, this.rows, PAGE_BYTES);
+      const rows = to - from;
+      const valueBytes = dataOffset(heap(), column, to) - dataOffset(heap(), column, from);
+      const encoder = plainEncoder(column, rows, valueBytes);
+      this.#dataPage("PLAIN", from, rows, valueBytes, encoder, (out) => putPlain(out, column, from, rows));
     }
   }
 }
 
-function putPlain(out: number, { type, valid, offsets, data }: Column, rows: number): number {
-  if (type === "boolean") return kernel.putPlainBooleans(out, valid, data, rows);
-  return kernel.putPlain(out, valid, offsets, data, rows, type === "int32" ? 4 : SLOT_BYTES);
-}
-
 function chooseDictionary(column: Column, rows: number, present: number): Dictionary | undefined {
   if (present === 0 || column.type === "boolean" || column.type === "double") return undefined;
-  const maxSize = column.offsets ? present >> 1 : Math.min(present >> 1, MAX_DISTINCT_NUMBERS);
-  return dictionaryOf(column, rows, maxSize, MAX_DICTIONARY_BYTES);
-}
-
-function extremesOf(column: Column, rows: number): Pick<Statistics, "min_value" | "max_value"> {
-  if (column.type === "double") {
-    const values = readValues(column, rows).filter((value) => value !== null) as number[];
-    return { min_value: values.reduce((a, b) => Math.min(a, b)), max_value: values.reduce((a, b) => Math.max(a, b)) };
-  }
-  const found = kernel.allocate(8);
-  kernel.findExtremes(column.valid, column.offsets, column.data, rows, found);
-  const [min_value, max_value] = readValues(takeRows(column, found, 2), 2) as (string | number | bigint | boolean)[];
-  return { min_value, max_value };
+  // A dictionary pays when its values come twice on average.
+  return dictionaryOf(column, rows, present >> 1, MAX_DICTIONARY_BYTES);
 }
 
 /** Appends the column's pages to `output`. The offsets in the result count from its start. */
 export function writeColumn(output: ByteWriter, column: Column, rows: number): ColumnMetaData {
   const start = output.offset;
-  const writer = new ChunkWriter(output, column);
+  const writer = new ChunkWriter(output, column, rows);
   const present = kernel.countValid(column.valid, rows);
   const dictionary = chooseDictionary(column, rows, present);
   if (dictionary) writer.dictionaryPage(dictionary);
   const dataStart = output.offset;
+  if (dictionary) writer.codesPage(dictionary, present);
+  else writer.plainPages();
 
-  if (dictionary) {
-    // Codes of whole bytes are larger before zstd and smaller after it.
-    const width = dictionary.size > 256 ? 16 : dictionary.size > 16 ? 8 : 4;
-    writer.dataPage(
-      "RLE_DICTIONARY",
-      0,
-      rows,
-      0,
-      (out) => kernel.putDictionaryCodes(out, dictionary.codes, present, width),
-    );
-  } else if (present > 0 && column.type === "text") writer.textPages(rows);
-  else if (present > 0 && (column.type === "int64" || column.type === "timestamp")) {
-    writer.dataPage(
-      "DELTA_BINARY_PACKED",
-      0,
-      rows,
-      0,
-      (out) => kernel.putDeltas(out, column.valid, 0, column.data, rows),
-    );
-  } else writer.dataPage("PLAIN", 0, rows, 0, (out) => putPlain(out, column, rows));
-
-  const extremes = present === 0
-    ? {}
-    : dictionary
-    ? extremesOf(dictionary.values, dictionary.size)
-    : extremesOf(column, rows);
+  const bounds = present > 0 ? boundsOf(dictionary?.values ?? column, dictionary?.size ?? rows) : {};
   return {
     type: schemaElement(column).type!,
     encodings: [...writer.encodings],
@@ -171,6 +167,6 @@ export function writeColumn(output: ByteWriter, column: Column, rows: number): C
     total_compressed_size: BigInt(output.offset - start),
     data_page_offset: BigInt(dataStart),
     dictionary_page_offset: dictionary && BigInt(start),
-    statistics: { ...extremes, null_count: BigInt(rows - present) },
+    statistics: { ...bounds, null_count: BigInt(rows - present) },
   };
 }

@@ -1,6 +1,6 @@
 import type { ColumnMetaData } from "hyparquet";
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
-import { joinColumn } from "../../records/batch.ts";
+import { type Column, joinColumn } from "../../records/batch.ts";
 import { type GroupCensus, takeCensus } from "../../records/census.ts";
 import { release, withScratch } from "../../runtime/kernel.ts";
 import { writeColumn } from "./column-writer.ts";
@@ -16,17 +16,12 @@ export interface EncodedGroup {
 
 export function encodeGroup({ batches, rows }: PendingGroup): EncodedGroup {
   const names = batches[0].columns.map((column) => column.name);
-  const output = new ByteWriter(batches.reduce((sum, batch) => sum + (batch.buffer.byteLength >> 1), 4096));
-  const columns = names.map((_, index) =>
-    withScratch(() => writeColumn(output, joinColumn(batches, index, rows), rows))
-  );
-  const census = withScratch(() =>
-    takeCensus(
-      joinColumn(batches, names.indexOf("subreddit"), rows),
-      joinColumn(batches, names.indexOf("created_utc"), rows),
-      rows,
-    )
-  );
+  const joined = (name: string): Column => joinColumn(batches, names.indexOf(name), rows);
+  const batchBytes = batches.reduce((sum, batch) => sum + batch.buffer.byteLength, 0);
+  // Pages seldom come to more than half of their rows' size, and the writer grows if they do.
+  const output = new ByteWriter(4096 + (batchBytes >> 1));
+  const columns = names.map((name) => withScratch(() => writeColumn(output, joined(name), rows)));
+  const census = withScratch(() => takeCensus(joined("subreddit"), joined("created_utc"), rows));
   for (const batch of batches) release(batch.buffer);
   return { bytes: output.getBytes() as Uint8Array<ArrayBuffer>, rows, columns, census };
 }

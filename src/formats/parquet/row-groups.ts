@@ -22,7 +22,8 @@ export async function* cutRowGroups(batches: AsyncIterable<Batch>, shardRows: nu
     let isSliced = false;
     for (let from = 0, to; from < batch.rows; from = to) {
       const fullRows = Math.min(GROUP_ROWS, shardRows - rowsCut % shardRows);
-      to = rowsThatFill(batch, from, Math.min(batch.rows, from + fullRows - group.rows), GROUP_BYTES - groupBytes);
+      const rowLimit = Math.min(batch.rows, from + fullRows - group.rows);
+      to = rowsThatFill(batch, from, rowLimit, GROUP_BYTES - groupBytes);
       isSliced = to - from < batch.rows;
       group.batches.push(isSliced ? sliceBatch(batch, from, to) : batch);
       group.rows += to - from;

@@ -1,16 +1,26 @@
 import { createHash } from "node:crypto";
-import type { RowGroup } from "hyparquet";
+import type { ColumnChunk, ColumnMetaData, RowGroup } from "hyparquet";
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { writeMetadata } from "hyparquet-writer/src/metadata.js";
 import type { Field } from "../../records/schema.ts";
 import { writeAll } from "../../runtime/files.ts";
 import { release } from "../../runtime/kernel.ts";
+import { STATISTIC_BYTES } from "./column-statistics.ts";
 import type { EncodedGroup } from "./group-writer.ts";
 import { schemaElement } from "./schema-elements.ts";
 
 const MAGIC = new TextEncoder().encode("PAR1");
-/** Longer than any id or name, so that their bounds are exact. */
-const STATISTIC_BYTES = 48;
+
+/** The column's metadata once its row group stands at `groupStart` in the file. */
+function placeColumn(column: ColumnMetaData, groupStart: bigint): ColumnChunk {
+  const dataStart = groupStart + column.data_page_offset;
+  const dictionaryOffset = column.dictionary_page_offset;
+  const dictionaryStart = dictionaryOffset === undefined ? undefined : groupStart + dictionaryOffset;
+  return {
+    file_offset: dictionaryStart ?? dataStart,
+    meta_data: { ...column, data_page_offset: dataStart, dictionary_page_offset: dictionaryStart },
+  };
+}
 
 /** One Parquet file, written a row group at a time. */
 export class ShardFile implements Disposable {
@@ -38,14 +48,7 @@ export class ShardFile implements Disposable {
       file_offset: start,
       total_byte_size: columns.reduce((sum, column) => sum + column.total_uncompressed_size, 0n),
       total_compressed_size: BigInt(bytes.length),
-      columns: columns.map(({ data_page_offset: data, dictionary_page_offset: dictionary, ...rest }) => ({
-        file_offset: start + (dictionary ?? data),
-        meta_data: {
-          ...rest,
-          data_page_offset: start + data,
-          dictionary_page_offset: dictionary === undefined ? undefined : start + dictionary,
-        },
-      })),
+      columns: columns.map((column) => placeColumn(column, start)),
     });
     this.rows += rows;
     await this.#write(bytes);
@@ -57,7 +60,7 @@ export class ShardFile implements Disposable {
   async finish(): Promise<{ bytes: number; sha256: string }> {
     const footer = new ByteWriter();
     writeMetadata(footer, {
-      version: 2,
+      version: 1,
       schema: [{ name: "schema", num_children: this.fields.length }, ...this.fields.map(schemaElement)],
       num_rows: BigInt(this.rows),
       row_groups: this.#groups,

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { parquetMetadata } from "hyparquet";
 import { corpus, SUBREDDITS } from "../scripts/corpus.ts";
 import { expectedRows } from "./support/oracle.ts";
-import { duckdb, readFolder } from "./support/readers.ts";
+import { duckdb, plain, readFolder, readShard } from "./support/readers.ts";
 import { execute, jsonl, parseJsonl, PYTHON, test } from "./support/sandbox.ts";
 
 // Text past the length of a statistic, nulls, and the extremes of a number.
@@ -55,11 +56,11 @@ for (const type of ["comments", "submissions"]) {
       assert.ok(found.length > 0);
       assert.deepEqual(found.map(({ id }) => id), matching(expected, filter));
     }
-    const [bounds] = await duckdb(`SELECT stats_min_value AS least, stats_max_value AS most, compression
+    const [bounds] = await duckdb(`SELECT stats_min_value AS min, stats_max_value AS max, compression
       FROM parquet_metadata('${directory}/000.parquet') WHERE path_in_schema = 'created_utc'`);
     assert.deepEqual(bounds, {
-      least: `${expected[0].created_utc}`,
-      most: `${expected[3999].created_utc}`,
+      min: `${expected[0].created_utc}`,
+      max: `${expected[3999].created_utc}`,
       compression: "ZSTD",
     });
   });
@@ -78,7 +79,49 @@ for each in json.loads(sys.argv[2]):
     assert.equal(stderr, "");
     assert.deepEqual(parseJsonl(stdout), [expected, ...FILTERS.map((filter) => matching(expected, filter))]);
   }, { ignore: !PYTHON });
+
+  test(`Polars and fastparquet read every value of ${type}`, async (box) => {
+    const { expected, directory } = await convert(box, type);
+    const script = `
+import glob, json, sys, fastparquet, pandas as pd, polars as pl
+shards = sorted(glob.glob(sys.argv[1] + "/*.parquet"))
+print(json.dumps(pl.read_parquet(shards).with_columns(pl.col("created_at").dt.epoch("ms")).to_dicts()))
+def plain(value):
+    if pd.isna(value): return None
+    return value.value // 10**6 if isinstance(value, pd.Timestamp) else value
+rows = [row for shard in shards for row in fastparquet.ParquetFile(shard).to_pandas().to_dict("records")]
+print(json.dumps([{name: plain(value) for name, value in row.items()} for row in rows]))`;
+    const { code, stdout, stderr } = await execute([PYTHON, "-c", script, directory]);
+    assert.equal(code, 0, stderr);
+    const [fromPolars, fromFastparquet] = parseJsonl(stdout);
+    assert.deepEqual(fromPolars, expected);
+    assert.deepEqual(fromFastparquet, expected);
+  }, { ignore: !PYTHON });
 }
+
+test("a shard has only what every reader knows, and says truly which bounds are exact", async (box) => {
+  const { directory } = await convert(box, "comments");
+  const shards = `'${directory}/*.parquet'`;
+  const encodings = await duckdb(`SELECT DISTINCT unnest(string_split(encodings, ', ')) AS name
+    FROM parquet_metadata(${shards}) ORDER BY 1`);
+  assert.deepEqual(encodings.map(({ name }) => name), ["PLAIN", "RLE", "RLE_DICTIONARY"]);
+  assert.deepEqual(await duckdb(`SELECT DISTINCT format_version FROM parquet_file_metadata(${shards})`), [
+    { format_version: 1 },
+  ]);
+
+  const bytes = Deno.readFileSync(`${directory}/002.parquet`);
+  const rows = await readShard(bytes);
+  const inexact = [];
+  for (const { meta_data: { path_in_schema: [name], statistics } } of parquetMetadata(bytes).row_groups[0].columns) {
+    const holds = (bound) => rows.some((row) => row[name] === plain({ bound }).bound);
+    const flags = [statistics.is_min_value_exact, statistics.is_max_value_exact];
+    const isAllNull = rows.every((row) => row[name] === null);
+    const truth = isAllNull ? [undefined, undefined] : [holds(statistics.min_value), holds(statistics.max_value)];
+    assert.deepEqual(flags, truth, name);
+    if (flags.includes(false)) inexact.push(name);
+  }
+  assert.ok(inexact.includes("subreddit"));
+});
 
 test("row groups are bounded in rows and in bytes, whatever the number of workers", async (box) => {
   const wide = Array.from({ length: 80 }, (_, id) => ({ id, body: `${id}`.padEnd(500_000, "é") }));

@@ -18,15 +18,18 @@ export {
 } from "./scanned-columns";
 export { listMarked, makeNameSet, markBetween, markCandidates, markKeywords, markNames, markSampled } from "./match";
 export {
-  adjustNumbers,
+  allWithin,
   gatherCells,
+  joinStreams,
   lookUpCodes,
   readBits,
   readDeltas,
+  readFixedBytes,
   readHybrid,
   readLengthsThenText,
   readPlainText,
   readSuffixes,
   readValid,
+  signExtend,
   spreadCells,
 } from "./page-decode";

@@ -66,7 +66,7 @@ export function readDeltas(at: usize, end: usize, count: u32, cells: usize): usi
   at = after;
   if (count) setI64(cells, 0, value);
   for (let done: u32 = 1; done < count;) {
-    const least = readZigzag(at);
+    const minDelta = readZigzag(at);
     const widths = after;
     if (<u64> widths + miniblocks > <u64> end) return 0;
     at = widths + miniblocks;
@@ -75,7 +75,7 @@ export function readDeltas(at: usize, end: usize, count: u32, cells: usize): usi
       const stop = done + min(miniblock, count - done);
       const next = <u64> at + (<u64> miniblock * width >> 3);
       if (!readBits(at, end, width, stop - done, cells + (done << 3))) return 0;
-      for (; done < stop; done++) setI64(cells, done, value += least + i64At(cells, done));
+      for (; done < stop; done++) setI64(cells, done, value += minDelta + i64At(cells, done));
       at = <usize> min<u64>(next, end);
     }
   }
@@ -90,6 +90,20 @@ export function readPlainText(at: usize, end: usize, count: u32, cells: usize): 
     at += 4 + length;
   }
   return at;
+}
+
+/** PLAIN, for byte strings that all have one length. */
+export function readFixedBytes(at: usize, end: usize, length: u32, count: u32, cells: usize): usize {
+  if (<u64> at + <u64> length * count > <u64> end) return 0;
+  for (let index: u32 = 0; index < count; index++, at += length) setI64(cells, index, textCell(at, length));
+  return at;
+}
+
+/** Turns BYTE_STREAM_SPLIT, which has every value's first byte and then every second, into PLAIN at `out`. */
+export function joinStreams(at: usize, valueBytes: u32, count: u32, out: usize): void {
+  for (let stream: u32 = 0; stream < valueBytes; stream++) {
+    for (let index: u32 = 0; index < count; index++) store<u8>(out + index * valueBytes + stream, load<u8>(at++));
+  }
 }
 
 /** DELTA_LENGTH_BYTE_ARRAY. */
@@ -162,12 +176,17 @@ export function spreadCells(valid: usize, rows: u32, present: u32, cells: usize)
   }
 }
 
-/** Sign-extends 32-bit values, then divides, rounding down. */
-export function adjustNumbers(cells: usize, count: u32, is32Bit: bool, divisor: u32): void {
-  for (let index: u32 = 0; index < count; index++) {
-    const value = is32Bit ? <i64> <i32> i64At(cells, index) : i64At(cells, index);
-    setI64(cells, index, divisor == 1 ? value : (value < 0 ? value - divisor + 1 : value) / <i64> divisor);
+export function signExtend(cells: usize, count: u32): void {
+  for (let index: u32 = 0; index < count; index++) setI64(cells, index, <i32> i64At(cells, index));
+}
+
+/** Whether every value that is not null is at least `min` and below `limit`. */
+export function allWithin(valid: usize, slots: usize, rows: u32, min: i64, limit: i64): bool {
+  for (let row: u32 = 0; row < rows; row++) {
+    const value = i64At(slots, row);
+    if ((value < min || value >= limit) && load<u8>(valid + row)) return false;
   }
+  return true;
 }
 
 /** Makes a column of the chosen rows (of all, when `chosen` is 0), and returns the address of its data. */

@@ -1,137 +1,152 @@
-// Plans a read from a Parquet file's footer. The file may be arctic's, the Go tool's or DuckDB's.
+// Reads the footer of any writer's Parquet file: its columns, and where its row groups keep them.
 
-import type { ColumnMetaData, CompressionCodec, FileMetaData, ParquetType, SchemaElement } from "hyparquet";
+import type { ColumnMetaData, FileMetaData, RowGroup, SchemaTree } from "hyparquet";
 import { parquetMetadata, parquetSchema } from "hyparquet/src/metadata.js";
-import type { RecordType, ValueType } from "../../records/schema.ts";
-import { messageOf } from "../../runtime/errors.ts";
+import type { RecordType } from "../../records/schema.ts";
 import { readRange } from "../../runtime/files.ts";
+import { type Chunk, type GroupColumn, leafPaths, MAX_GROUP_ROWS } from "./chunks.ts";
+import { columnNames } from "./column-names.ts";
+import { type ColumnStatistics, type GroupStatistics, groupStatistics } from "./group-statistics.ts";
+import { isCount, unreadable } from "./read-errors.ts";
+import { storedTypeOf } from "./stored-type.ts";
 import { checkThrift } from "./thrift.ts";
+
+export { unreadable };
 
 /** The footer's length and the magic bytes. */
 const TAIL_BYTES = 8;
 const MAGIC = 0x31524150;
 const USUAL_FOOTER_BYTES = 16 * 1024;
-/** The most that pyarrow writes. The kernel's 32-bit sizes would wrap at eight times as many. */
-export const MAX_GROUP_ROWS = 2 ** 26;
-const TO_MILLISECONDS = { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 };
-
-/** One column of one row group. */
-export interface Chunk {
-  type: ValueType;
-  stored: ParquetType;
-  /** What a stored time is divided by to give milliseconds. */
-  divisor: number;
-  nullable: boolean;
-  codec: CompressionCodec;
-  start: number;
-  bytes: number;
-  least?: unknown;
-  most?: unknown;
-}
+/** Far more than any writer's decimals have, and few enough to spell out. */
+const MAX_SCALE = 1000;
+const TYPES_BY_COLUMN = new Map<string, RecordType>([["body", "comments"], ["title", "submissions"]]);
 
 export interface Group {
   rows: number;
-  chunks: Record<string, Chunk>;
+  statistics: GroupStatistics;
+  /** By the names in `Footer.names`. */
+  columns: Record<string, GroupColumn>;
 }
 
 export interface Footer {
-  type: RecordType;
-  /** The columns that arctic can read. */
+  /** Both where there is a `body` and a `title`, in the order of those columns. */
+  types: RecordType[];
+  /** Every top-level column, and `created_utc` where `created_at` stands in for it. */
   names: string[];
+  rows: number;
   groups: Group[];
 }
 
-type Reading = Pick<Chunk, "type" | "stored" | "divisor" | "nullable">;
+type Leaf = Pick<Chunk, "type" | "maxDefinitionLevel" | "maxRepetitionLevel">;
 
-function readingOf(
-  { type: stored, logical_type, converted_type, repetition_type }: SchemaElement,
-): Reading | undefined {
-  const types: Partial<Record<ParquetType, ValueType>> = {
-    BYTE_ARRAY: "text",
-    INT64: "int64",
-    INT32: "int32",
-    DOUBLE: "double",
-    BOOLEAN: "boolean",
-  };
-  const type = stored && types[stored];
-  if (!type || repetition_type === "REPEATED" || converted_type === "DECIMAL") return undefined;
-  const unit = logical_type?.type === "TIMESTAMP"
-    ? logical_type.unit
-    : /^TIMESTAMP_(\w+)/.exec(converted_type ?? "")?.[1];
-  const divisor = TO_MILLISECONDS[unit as keyof typeof TO_MILLISECONDS];
+interface SchemaColumn {
+  name: string;
+  leaves: Leaf[];
+  nested?: SchemaTree;
+}
+
+/** hyparquet's own decoder drops a leading U+FEFF, which would move a bound. */
+const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+
+function readTail(file: Deno.FsFile, fileBytes: number, length: number): DataView<ArrayBuffer> {
+  const start = Math.max(0, fileBytes - length);
+  return new DataView(readRange(file, start, fileBytes - start).buffer);
+}
+
+function readMetadata(file: Deno.FsFile, fileBytes: number): FileMetaData {
+  if (fileBytes < TAIL_BYTES) throw new Error("it is too short");
+  let tail = readTail(file, fileBytes, USUAL_FOOTER_BYTES);
+  const footerBytes = tail.getUint32(tail.byteLength - TAIL_BYTES, true) + TAIL_BYTES;
+  const hasMagic = tail.getUint32(tail.byteLength - 4, true) === MAGIC;
+  // hyparquet says what is wrong with any other file.
+  if (hasMagic && footerBytes <= fileBytes) {
+    if (footerBytes > tail.byteLength) tail = readTail(file, fileBytes, footerBytes);
+    checkThrift(tail, tail.byteLength - footerBytes);
+  }
+  const parsers = { stringFromBytes: (bytes: Uint8Array): string => utf8.decode(bytes) };
+  return parquetMetadata(tail.buffer, { geoparquet: false, parsers });
+}
+
+function leafOf(path: SchemaTree[]): Leaf {
+  const { element } = path.at(-1)!;
+  const type = storedTypeOf(element);
+  if (!isCount(type.scale, MAX_SCALE) || !isCount(type.width, 2 ** 31)) {
+    throw new Error(`the type of ${element.name} is damaged`);
+  }
+  const repetitions = path.map((node) => node.element.repetition_type);
   return {
-    type: divisor ? "timestamp" : type,
-    stored,
-    divisor: divisor ?? 1,
-    nullable: repetition_type !== "REQUIRED",
+    type,
+    maxDefinitionLevel: repetitions.filter((repetition) => repetition !== "REQUIRED").length,
+    maxRepetitionLevel: repetitions.filter((repetition) => repetition === "REPEATED").length,
   };
 }
 
-function chunkOf(reading: Reading, meta: ColumnMetaData): Chunk {
-  // Some writers put 0 for "no dictionary".
-  const start = Number(meta.dictionary_page_offset || meta.data_page_offset);
-  const { min_value: least, max_value: most } = meta.statistics ?? {};
-  return { ...reading, codec: meta.codec, start, bytes: Number(meta.total_compressed_size), least, most };
+function schemaColumns(metadata: FileMetaData): SchemaColumn[] {
+  const nodes = parquetSchema(metadata).children;
+  const names = columnNames(nodes.map((node) => node.element.name));
+  return nodes.map((node, index) => {
+    const { type, repetition_type: repetition } = node.element;
+    const isFlat = type !== undefined && node.children.length === 0 && repetition !== "REPEATED";
+    return { name: names[index], leaves: leafPaths(node).map(leafOf), nested: isFlat ? undefined : node };
+  });
 }
 
 /** These numbers decide how much is allocated, so none is taken on trust. */
-function checkGroup({ rows, chunks }: Group, names: string[], fileBytes: number): void {
-  if (!Number.isInteger(rows) || rows < 0 || rows > MAX_GROUP_ROWS) {
+function chunkOf(name: string, leaf: Leaf, meta: ColumnMetaData | undefined, fileBytes: number): Chunk {
+  if (meta?.type !== leaf.type.physical) throw new Error(`a row group lacks ${name}`);
+  // Some writers put 0 for "no dictionary".
+  const start = Number(meta.dictionary_page_offset || meta.data_page_offset);
+  const bytes = Number(meta.total_compressed_size);
+  if (!isCount(start, fileBytes) || !isCount(bytes, fileBytes - start)) {
+    throw new Error(`${name} lies outside the file`);
+  }
+  return { ...leaf, codec: meta.codec, start, bytes, values: Number(meta.num_values) };
+}
+
+function groupOf(stored: RowGroup, schema: SchemaColumn[], fileBytes: number): Group {
+  const rows = Number(stored.num_rows);
+  if (!isCount(rows, MAX_GROUP_ROWS)) {
     throw new Error(`a row group has ${rows} rows, and arctic reads up to ${MAX_GROUP_ROWS}`);
   }
-  for (const name of names) {
-    if (!Object.hasOwn(chunks, name)) throw new Error(`a row group lacks ${name}`);
-    const { start, bytes } = chunks[name];
-    if (!(start >= 0 && bytes >= 0 && start + bytes <= fileBytes)) throw new Error(`${name} lies outside the file`);
+  const columns = new Map<string, GroupColumn>();
+  const statistics = new Map<string, ColumnStatistics | undefined>();
+  // A row group lists its chunks in the order of the schema's leaves.
+  let firstLeaf = 0;
+  for (const { name, leaves, nested } of schema) {
+    const metas = stored.columns.slice(firstLeaf, firstLeaf + leaves.length).map((column) => column.meta_data);
+    const chunks = leaves.map((leaf, index) => chunkOf(name, leaf, metas[index], fileBytes));
+    columns.set(name, { chunks, nested });
+    statistics.set(name, nested ? undefined : { chunk: chunks[0], statistics: metas[0]!.statistics });
+    firstLeaf += leaves.length;
   }
+  return { rows, statistics: groupStatistics(statistics), columns: Object.fromEntries(columns) };
 }
 
-function readMetadata(file: Deno.FsFile, size: number): FileMetaData {
-  const tailOf = (bytes: number): ArrayBuffer =>
-    readRange(file, Math.max(0, size - bytes), Math.min(size, bytes)).buffer;
-  const tail = tailOf(USUAL_FOOTER_BYTES);
-  const needed = new DataView(tail).getUint32(tail.byteLength - TAIL_BYTES, true) + TAIL_BYTES;
-  const isParquet = new DataView(tail).getUint32(tail.byteLength - 4, true) === MAGIC && needed <= size;
-  const footer = isParquet && needed > tail.byteLength ? tailOf(needed) : tail;
-  // hyparquet says what is wrong with any other file.
-  if (isParquet) checkThrift(new DataView(footer), footer.byteLength - needed);
-  return parquetMetadata(footer, { geoparquet: false });
-}
+function readContents(path: string): Pick<Footer, "names" | "rows" | "groups"> {
+  using file = Deno.openSync(path);
+  const { size } = file.statSync();
+  const metadata = readMetadata(file, size);
+  const schema = schemaColumns(metadata);
+  const groups = metadata.row_groups.map((group) => groupOf(group, schema, size));
+  const rows = groups.reduce((sum, group) => sum + group.rows, 0);
+  if (rows !== Number(metadata.num_rows)) throw new Error("its row counts disagree");
 
-export function unreadable(path: string, cause: unknown): Error {
-  return new Error(
-    `${path} cannot be read as Parquet (${messageOf(cause)}); for a store, arctic check names the remedy`,
-    { cause },
-  );
+  const names = schema.map((column) => column.name);
+  const createdAt = names.indexOf("created_at");
+  if (createdAt >= 0 && !names.includes("created_utc")) names.splice(createdAt, 0, "created_utc");
+  return { names, rows, groups };
 }
 
 export function readFooter(path: string): Footer {
-  let names: string[];
-  let groups: Group[];
+  let contents;
   try {
-    using file = Deno.openSync(path);
-    const { size } = file.statSync();
-    const metadata = readMetadata(file, size);
-    const readings = new Map(parquetSchema(metadata).children.map(({ element }) => [element.name, readingOf(element)]));
-    names = [...readings.keys()].filter((name) => readings.get(name));
-    groups = metadata.row_groups.map(({ num_rows, columns }) => ({
-      rows: Number(num_rows),
-      chunks: Object.fromEntries(columns.flatMap(({ meta_data: meta }) => {
-        const reading = readings.get(meta!.path_in_schema[0]);
-        return reading ? [[meta!.path_in_schema[0], chunkOf(reading, meta!)]] : [];
-      })),
-    }));
-    for (const group of groups) checkGroup(group, names, size);
-    if (groups.reduce((sum, { rows }) => sum + rows, 0) !== Number(metadata.num_rows)) {
-      throw new Error("its row counts disagree");
-    }
+    contents = readContents(path);
   } catch (error) {
     throw unreadable(path, error);
   }
-  // `--with` can add either type's columns to the other, but only after its own.
-  const telling = names.find((name) => name === "body" || name === "title");
-  if (!telling || !names.includes("id")) {
+  const types = contents.names.flatMap((name) => TYPES_BY_COLUMN.get(name) ?? []);
+  if (types.length === 0 || !contents.names.includes("id")) {
     throw new Error(`${path} holds neither comments nor submissions: it lacks id, and body or title`);
   }
-  return { type: telling === "body" ? "comments" : "submissions", names, groups };
+  return { types, ...contents };
 }

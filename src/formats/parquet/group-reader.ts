@@ -1,35 +1,93 @@
-import { type Column, holdsText } from "../../records/batch.ts";
-import type { DictionaryView, Rows, StoredColumns } from "../../records/column-source.ts";
-import type { Field, RecordType } from "../../records/schema.ts";
-import { ChunkReader } from "./column-reader.ts";
-import type { Group } from "./footer.ts";
+// A slice of a row group as a source of columns.
 
-/** A row group as a source of columns. */
-export class GroupReader implements StoredColumns {
+import type { Column } from "../../records/batch.ts";
+import type { DictionaryView, Rows, StoredColumns } from "../../records/column-source.ts";
+import type { SourceValue } from "../../records/convert-value.ts";
+import type { Field, RecordType } from "../../records/schema.ts";
+import type { GroupColumn } from "./chunks.ts";
+import { ChunkReader, type RowRange } from "./column-reader.ts";
+import { convertColumn, convertValues } from "./convert-column.ts";
+import { canDecompress } from "./decompress.ts";
+import { type GroupProgress, progressOf } from "./group-progress.ts";
+import { UnsupportedColumn } from "./read-errors.ts";
+import type { GroupSlice } from "./slices.ts";
+
+let nestedModule: typeof import("./nested-reader.ts") | undefined;
+
+function checkCodecs(name: string, { chunks }: GroupColumn): void {
+  // A codec without a name is damage, which reading a page reports.
+  const codec = chunks.map((chunk) => chunk.codec).find((codec) => codec && !canDecompress(codec));
+  if (!codec) return;
+  throw new UnsupportedColumn(
+    `${name} is compressed with ${codec}, which arctic does not read; write the file with zstd, snappy, gzip or brotli`,
+  );
+}
+
+/** Make one through `openSlice`, which loads what it needs. */
+export class SliceReader implements StoredColumns {
   readonly rows: number;
+  readonly #range: RowRange;
+  readonly #columns: Record<string, GroupColumn>;
+  readonly #progress: GroupProgress;
   readonly #readers = new Map<string, ChunkReader>();
 
-  constructor(readonly file: Deno.FsFile, readonly type: RecordType, readonly group: Group) {
-    this.rows = group.rows;
+  constructor(readonly file: Deno.FsFile, readonly type: RecordType, readonly slice: GroupSlice) {
+    this.rows = slice.rows;
+    this.#range = [slice.rowInGroup, slice.rowInGroup + slice.rows];
+    this.#columns = slice.group.columns;
+    this.#progress = progressOf(slice);
   }
 
-  #reader({ name, type, meaning }: Field): ChunkReader | undefined {
-    if (!Object.hasOwn(this.group.chunks, name)) return undefined;
-    const chunk = this.group.chunks[name];
-    if (meaning !== "anyValue" && holdsText(chunk.type) !== holdsText(type)) {
-      throw new Error(`${name} is ${chunk.type}, not ${type}`);
-    }
-    if (!this.#readers.has(name)) this.#readers.set(name, new ChunkReader(this.file, name, chunk, this.rows));
-    return this.#readers.get(name);
+  /** The stored column that the field is read from. */
+  #sourceOf({ key, fallbackKey }: Field): string | undefined {
+    const name = [key, fallbackKey].find((name) => name !== undefined && Object.hasOwn(this.#columns, name));
+    if (name !== undefined) checkCodecs(name, this.#columns[name]);
+    return name;
+  }
+
+  #chunkReader(name: string): ChunkReader {
+    const opened = this.#readers.get(name);
+    if (opened) return opened;
+    const [chunk] = this.#columns[name].chunks;
+    const progress = this.#progress.chunks.get(name) ?? {};
+    this.#progress.chunks.set(name, progress);
+    const reader = new ChunkReader(this.file, name, chunk, this.slice.group.rows, this.#range, progress);
+    this.#readers.set(name, reader);
+    return reader;
+  }
+
+  #readNested(name: string): SourceValue[] {
+    const { nested, chunks } = this.#columns[name];
+    const reader = this.#progress.nested.get(name) ?? new nestedModule!.NestedReader(name, nested!, chunks);
+    this.#progress.nested.set(name, reader);
+    return reader.read(this.file, this.#range);
   }
 
   column(field: Field, chosen?: Rows): Column | undefined {
-    return this.#reader(field)?.read(chosen);
+    const name = this.#sourceOf(field);
+    if (name === undefined) return undefined;
+    if (this.#columns[name].nested) {
+      const values = this.#readNested(name);
+      return convertValues(chosen ? Array.from(chosen, (row) => values[row]) : values, field);
+    }
+    const reader = this.#chunkReader(name);
+    return convertColumn(reader.read(chosen), chosen?.length ?? this.rows, reader.chunk.type, field);
   }
 
   dictionary(field: Field): DictionaryView | undefined {
-    const reader = this.#reader(field);
-    const distinct = reader?.distinct();
-    return distinct && { ...distinct, substitute: (bytes, chosen) => reader!.substitute(bytes, chosen) };
+    const name = this.#sourceOf(field);
+    if (name === undefined || field.type !== "text") return undefined;
+    const { nested, chunks } = this.#columns[name];
+    if (nested || chunks[0].type.kind !== "text") return undefined;
+    const reader = this.#chunkReader(name);
+    const distinct = reader.distinct();
+    return distinct && { ...distinct, substitute: (bytes, chosen) => reader.substitute(bytes, chosen) };
   }
+}
+
+/** Loads what the slice needs. The columns live in the heap, so call the result inside `withScratch`. */
+export async function openSlice(file: Deno.FsFile, type: RecordType, slice: GroupSlice): Promise<() => StoredColumns> {
+  const hasNested = Object.values(slice.group.columns).some((column) => column.nested);
+  if (hasNested) nestedModule ??= await import("./nested-reader.ts");
+  return () => new SliceReader(file, type, slice);
 }

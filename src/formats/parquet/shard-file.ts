@@ -40,7 +40,16 @@ export class ShardFile implements Disposable {
     await writeAll(this.#file, bytes);
   }
 
+  /** Pages of another type than the schema's would make a file that no reader can open. */
+  #checkTypes(columns: ColumnMetaData[]): void {
+    this.fields.forEach((field, index) => {
+      const stored = columns[index].type;
+      if (stored !== schemaElement(field).type) throw new Error(`${field.name} is ${stored}, not ${field.type}`);
+    });
+  }
+
   async append({ bytes, rows, columns }: EncodedGroup): Promise<void> {
+    this.#checkTypes(columns);
     if (this.#size === 0) await this.#write(MAGIC);
     const start = BigInt(this.#size);
     this.#groups.push({

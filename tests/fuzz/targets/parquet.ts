@@ -7,9 +7,10 @@ import { parquetMetadata } from "hyparquet";
 import { deserializeTCompactProtocol } from "hyparquet/src/thrift.js";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { readFooter } from "../../../src/formats/parquet/footer.ts";
-import { GroupReader } from "../../../src/formats/parquet/group-reader.ts";
+import { openSlice, SliceReader } from "../../../src/formats/parquet/group-reader.ts";
 import { encodeGroup } from "../../../src/formats/parquet/group-writer.ts";
 import { ShardFile } from "../../../src/formats/parquet/shard-file.ts";
+import { slicesOf } from "../../../src/formats/parquet/slices.ts";
 import { columnOf, readValues, toBatch } from "../../../src/records/batch.ts";
 import { fieldNamed } from "../../../src/records/schema.ts";
 import { copyIn, heap, heapBytes, withScratch } from "../../../src/runtime/kernel.ts";
@@ -36,6 +37,16 @@ const FIELDS = Object.keys(MAKERS).map(fieldNamed);
 const VALUES = Object.fromEntries(
   FIELDS.map(({ name }) => [name, Array.from({ length: ROWS }, (_, row) => MAKERS[name](row))]),
 );
+/** Columns that take the slow ways through the reader: their SQL, given the row's number, and their values. */
+const CONVERTED = {
+  ups: ["(n * 1000)::DECIMAL(30, 2)", (row) => row * 1000],
+  downs: ["(n + 0.5)::FLOAT", (row) => row],
+  retrieved_on: ["make_timestamp(n * 1000000)", (row) => row],
+  list: ["[{'a': n, 'b': 'é'}, NULL][1:n % 3]", (row) => JSON.stringify([{ a: row, b: "é" }, null].slice(0, row % 3))],
+};
+for (const [name, [, make]] of Object.entries(CONVERTED)) {
+  VALUES[name] = Array.from({ length: ROWS }, (_, row) => make(row));
+}
 const NUMBERS = [0, 1, -1, -6, 63, 64, 255, 2 ** 16, 2 ** 24, 2 ** 29, 2 ** 29 + 1, 2 ** 30, 2 ** 31 - 1, -(2 ** 31)];
 const TOKENS = [[0], [0xff], [0x80], [0x7f], [32], [33], [64], [65], [0xff, 0xff, 0xff, 0xff, 0x0f], [0, 0, 0, 0]];
 
@@ -80,10 +91,11 @@ async function goodFiles(directory) {
   const own = `${directory}/arctic.parquet`;
   const files = [await fromArctic(own), fromHyparquet("SNAPPY", deltas, true)];
   files.push(fromHyparquet("UNCOMPRESSED", deltas, true), fromHyparquet("UNCOMPRESSED", {}, false));
-  const copies = [["uncompressed", 1], ["uncompressed", 2], ["snappy", 1], ["zstd", 1]];
-  // Version 2 stores doubles in an encoding that arctic does not read, unless they have a dictionary.
+  const copies = [["uncompressed", 1], ["uncompressed", 2], ["snappy", 1], ["zstd", 1], ["gzip", 2]];
+  const converted = Object.entries(CONVERTED).map(([name, [sql]]) => `${sql} AS ${name}`);
+  const numbered = `SELECT *, row_number() OVER () - 1 AS n FROM '${own}'`;
   const statements = copies.map(([codec, version], index) =>
-    `COPY (SELECT * ${version === 2 ? "EXCLUDE (upvote_ratio)" : ""} FROM '${own}') TO '${directory}/${index}.parquet'
+    `COPY (SELECT * EXCLUDE (n), ${converted} FROM (${numbered})) TO '${directory}/${index}.parquet'
       (COMPRESSION ${codec}, PARQUET_VERSION V${version})`
   );
   await duckdb(statements.join(";"));
@@ -148,25 +160,30 @@ function damage(random, { bytes: original, pages, footer }) {
   return bytes;
 }
 
+/** A column that arctic works out from another is read here as one that it does not know. */
+function storedField(name) {
+  const field = fieldNamed(name);
+  return field.derivation ? { name, type: "text", key: name, meaning: "anyValue" } : field;
+}
+
 /** The values, or the Error that refused them. */
-function readColumn(bytes, { type, groups }, field, stride) {
+function readColumn(bytes, { types, slices }, field, stride) {
   const file = memoryFile(bytes);
-  const readGroup = (group) => {
-    const reader = new GroupReader(file, type, group);
-    const chosen = Uint32Array.from({ length: Math.min(group.rows, ROWS) / stride }, (_, index) => index * stride);
+  const readSlice = (reader) => {
+    const chosen = Uint32Array.from({ length: Math.min(reader.rows, ROWS) / stride }, (_, index) => index * stride);
     const some = readValues(reader.column(field, chosen), chosen.length);
-    const all = readValues(reader.column(field), group.rows);
+    const all = readValues(reader.column(field), reader.rows);
     assert.deepEqual(some, Array.from(chosen, (row) => all[row]));
     const distinct = reader.dictionary(field);
     if (distinct) {
       const marks = Uint8Array.from(readValues(distinct.values, distinct.size), (value) => Number(Boolean(value)));
-      const marked = readValues(distinct.substitute(marks), group.rows);
+      const marked = readValues(distinct.substitute(marks), reader.rows);
       assert.deepEqual(marked, all.map((value) => value === null ? null : Number(Boolean(value))));
     }
     return all;
   };
   try {
-    return groups.flatMap((group) => withScratch(() => readGroup(group)));
+    return slices.flatMap((slice) => withScratch(() => readSlice(new SliceReader(file, types[0], slice))));
   } catch (error) {
     if (error instanceof assert.AssertionError || error instanceof WebAssembly.RuntimeError) throw error;
     assert.ok(error instanceof Error);
@@ -181,9 +198,12 @@ export async function prepare(directory) {
     using file = Deno.openSync(path, { write: true, create: true });
     file.writeSync(bytes);
     file.truncateSync(bytes.length);
-    return readFooter(path);
+    const footer = readFooter(path);
+    return { ...footer, slices: slicesOf(path, footer) };
   };
   const seeds = (await goodFiles(directory)).map((bytes) => ({ ...partsOf(bytes), plan: footerOf(bytes) }));
+  // A check cannot wait, so whatever any seed needs is loaded now.
+  for (const { bytes, plan } of seeds) await openSlice(memoryFile(bytes), plan.types[0], plan.slices[0]);
   const fence = Buffer.alloc(4096, "fence");
   const fenceAt = copyIn(fence);
   const heapLimit = heap().byteLength + MAX_HEAP_GROWTH;
@@ -196,7 +216,7 @@ export async function prepare(directory) {
       assert.match(error.message, /cannot be read as Parquet|holds neither/);
       return "footer refused";
     }
-    const columns = FIELDS.filter(({ name }) => plan.names.includes(name)).map((field) => {
+    const columns = plan.names.map(storedField).map((field) => {
       const values = readColumn(damaged, footer, field, stride);
       // At once, since the next failure might clear what this read left behind.
       assert.deepEqual(readColumn(bytes, plan, field, stride), VALUES[field.name]);

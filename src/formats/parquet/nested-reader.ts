@@ -6,86 +6,29 @@ import { assembleLists, assembleNested } from "hyparquet/src/assemble.js";
 import { DEFAULT_PARSERS } from "hyparquet/src/convert.js";
 import type { Column } from "../../records/batch.ts";
 import { rawJson, type SourceValue } from "../../records/convert-value.ts";
-import { heapBytes, withScratch } from "../../runtime/kernel.ts";
-import { allocateCells, gatherCells } from "./cells.ts";
 import { type Chunk, leafPaths } from "./chunks.ts";
 import type { RowRange } from "./column-reader.ts";
-import { PageDecoder, readLevels } from "./page-decoder.ts";
-import { type ChunkPages, listPages, type Page } from "./pages.ts";
+import { LeafCursor } from "./leaf-cursor.ts";
 import { ensureIntact } from "./read-errors.ts";
 import { bytesReader, sourceValues } from "./source-values.ts";
-import { isByteString } from "./stored-type.ts";
+import type { StoredType } from "./stored-type.ts";
 
 /** hyparquet's paths start at the root of the schema. */
 const ROOT: SchemaTree = { element: { name: "schema", repetition_type: "REQUIRED" }, children: [], count: 1, path: [] };
 
-/** The rows of one leaf, in order. A page does not say which rows it holds, so none can be passed over. */
-class LeafCursor {
-  readonly #pages: ChunkPages;
-  #nextPage = 0;
-  /** Decoded rows. The last may go on in the next page. */
-  #rows: unknown[] = [];
-  /** The row of the group that `#rows` starts with. */
-  #firstRow = 0;
-
-  constructor(file: Deno.FsFile, readonly name: string, readonly chunk: Chunk, readonly path: SchemaTree[]) {
-    this.#pages = listPages(file, chunk, chunk.values);
+/** The values of the leaf at the end of `path`, as they are to stand in JSON. */
+function leafValues(stored: Column, count: number, type: StoredType, path: SchemaTree[]): SourceValue[] {
+  const isInVariant = path.some(({ element }) => element.logical_type?.type === "VARIANT");
+  if (isInVariant && type.kind === "binary") {
+    // hyparquet decodes these bytes.
+    const bytesAt = bytesReader(stored, count);
+    return Array.from({ length: count }, (_, index) => new Uint8Array(bytesAt(index)));
   }
-
-  #leafValues(stored: Column, count: number): SourceValue[] {
-    const { type } = this.chunk;
-    const isInVariant = this.path.some(({ element }) => element.logical_type?.type === "VARIANT");
-    if (isInVariant && type.kind === "binary") {
-      const bytesAt = bytesReader(stored, count);
-      return Array.from({ length: count }, (_, index) => new Uint8Array(bytesAt(index)));
-    }
-    const values = sourceValues(stored, count, type);
-    // A map's keys become the keys of an object, which are text.
-    const isKey = this.path.at(-1)!.element.name === "key" && this.path.at(-3)?.element.converted_type === "MAP";
-    if (type.kind === "decimal" && !isKey) return values.map((digits) => rawJson(String(digits)));
-    return type.kind === "timestamp" ? values.map((time) => (time as Date).toJSON()) : values;
-  }
-
-  #decodePage(file: Deno.FsFile, page: Page): void {
-    const { chunk } = this;
-    const decoder = new PageDecoder(file, chunk, this.#pages.dictionary);
-    const parts = decoder.unpack(page);
-    const repetitions = readLevels(parts.repetitionLevels, chunk.maxRepetitionLevel, page.values);
-    const definitions = readLevels(parts.definitionLevels, chunk.maxDefinitionLevel, page.values);
-    const nulls = definitions.reduce((sum, level) => sum + Number(level < chunk.maxDefinitionLevel), 0);
-    const present = page.values - nulls;
-
-    const cells = allocateCells(present);
-    heapBytes(cells.valid, present).fill(1);
-    decoder.decodeValues(page, parts.values, present, cells.cells);
-    const stored = gatherCells(cells, isByteString(chunk.type), present);
-    const values = this.#leafValues({ ...stored, name: this.name }, present);
-
-    if (chunk.maxDefinitionLevel === 0) this.#rows = this.#rows.concat(values);
-    else assembleLists(this.#rows, definitions, repetitions, values, [ROOT, ...this.path]);
-  }
-
-  /** Frees the rows before `row`, but for the last decoded, which the next page may add to. */
-  #dropBefore(row: number): void {
-    const count = Math.min(row - this.#firstRow, this.#rows.length - 1);
-    if (count <= 0) return;
-    this.#rows = this.#rows.slice(count);
-    this.#firstRow += count;
-  }
-
-  take(file: Deno.FsFile, [from, to]: RowRange): unknown[] {
-    const { data: pages } = this.#pages;
-    while (this.#firstRow + this.#rows.length <= to && this.#nextPage < pages.length) {
-      this.#dropBefore(from);
-      withScratch(() => this.#decodePage(file, pages[this.#nextPage]));
-      this.#nextPage++;
-    }
-    const taken = this.#rows.slice(from - this.#firstRow, to - this.#firstRow);
-    ensureIntact(taken.length === to - from);
-    // They are about to be built into whole values, which should not outlive their slice.
-    this.#rows.fill(null, from - this.#firstRow, to - this.#firstRow);
-    return taken;
-  }
+  const values = sourceValues(stored, count, type);
+  // A map's keys become the keys of an object, which are text.
+  const isKey = path.at(-1)!.element.name === "key" && path.at(-3)?.element.converted_type === "MAP";
+  if (type.kind === "decimal" && !isKey) return values.map((digits) => rawJson(String(digits)));
+  return type.kind === "timestamp" ? values.map((time) => (time as Date).toJSON()) : values;
 }
 
 function keyOf(node: SchemaTree): string {
@@ -104,20 +47,29 @@ function withNulls(value: unknown): SourceValue {
 
 /** One nested column of a row group. Its slices are cheapest read in order. */
 export class NestedReader {
-  #leaves: LeafCursor[] = [];
+  #leaves: { path: SchemaTree[]; cursor: LeafCursor }[] = [];
   /** The slice that the cursors have just passed. */
   #last?: { from: number; values: SourceValue[] };
 
   constructor(readonly name: string, readonly schema: SchemaTree, readonly chunks: Chunk[]) {}
 
   #rewind(file: Deno.FsFile): void {
-    const paths = leafPaths(this.schema);
-    this.#leaves = paths.map((path, index) => new LeafCursor(file, this.name, this.chunks[index], path));
+    this.#leaves = leafPaths(this.schema).map((path, index) => {
+      const chunk = this.chunks[index];
+      const readValues = (stored: Column, count: number): SourceValue[] =>
+        leafValues({ ...stored, name: this.name }, count, chunk.type, path);
+      return { path, cursor: new LeafCursor(file, chunk, readValues) };
+    });
   }
 
   #assemble(file: Deno.FsFile, [from, to]: RowRange): SourceValue[] {
     const byPath = new Map<string, unknown[]>();
-    for (const leaf of this.#leaves) byPath.set(keyOf(leaf.path.at(-1)!), leaf.take(file, [from, to]));
+    for (const { path, cursor } of this.#leaves) {
+      const { definitions, repetitions, values } = cursor.take(file, [from, to]);
+      const rows: unknown[] = [];
+      assembleLists(rows, definitions, repetitions, values, [ROOT, ...path]);
+      byPath.set(keyOf(path.at(-1)!), rows);
+    }
     assembleNested(byPath, this.schema, DEFAULT_PARSERS);
     // A struct without fields has no leaves.
     const rows = byPath.get(keyOf(this.schema)) ?? new Array(to - from).fill(null);

@@ -3,7 +3,7 @@
 import type { Encoding } from "hyparquet";
 import { SLOT_BYTES } from "../../records/batch.ts";
 import { readRange } from "../../runtime/files.ts";
-import { copyIn, heap, heapBytes, kernel, release } from "../../runtime/kernel.ts";
+import { copyIn, heap, heapBytes, kernel, release, withScratch } from "../../runtime/kernel.ts";
 import { allocateCells, type Cells } from "./cells.ts";
 import { type Chunk, MAX_GROUP_ROWS } from "./chunks.ts";
 import { decompress } from "./decompress.ts";
@@ -174,15 +174,17 @@ export class PageDecoder {
   }
 }
 
-/** Repetition or definition levels. There are none where the schema allows only 0. */
-export function readLevels({ at, end }: Span, maxLevel: number, count: number): number[] {
-  if (maxLevel === 0) return [];
-  const cells = kernel.allocate(count * SLOT_BYTES);
+/** Repetition or definition levels. None are stored where the schema allows only 0. */
+export function readLevels({ at, end }: Span, maxLevel: number, count: number): Uint8Array {
+  const levels = new Uint8Array(count);
+  if (maxLevel === 0) return levels;
   const bits = 32 - Math.clz32(maxLevel);
-  ensureIntact(kernel.readHybrid(at, end, bits, count, cells));
-  const words = new Uint32Array(heap(), cells, count * 2);
-  const levels = new Array<number>(count);
-  for (let index = 0; index < count; index++) levels[index] = words[index * 2];
+  withScratch(() => {
+    const cells = kernel.allocate(count * SLOT_BYTES);
+    ensureIntact(bits <= 8 && kernel.readHybrid(at, end, bits, count, cells));
+    const bytes = heapBytes(cells, count * SLOT_BYTES);
+    for (let index = 0; index < count; index++) levels[index] = bytes[index * SLOT_BYTES];
+  });
   ensureIntact(levels.every((level) => level <= maxLevel));
   return levels;
 }

@@ -1,32 +1,33 @@
 // usage: deno task bundle [FILE]. Writes the whole program as one file, dist/arctic.js by default.
 
 import { dirname, join, resolve } from "node:path";
-import { ROOT } from "./launch.ts";
-import { deno, runProgram } from "./programs.ts";
+import { type Build, ENTRY_POINTS, ROOT } from "./launch.ts";
+import { runProgram } from "./programs.ts";
 
 export const DIST = join(ROOT, "dist");
 
-/** The commit's own date, so that a build can be repeated. A source archive has no commit. */
-async function buildInfo(): Promise<{ commit: string; date: string }> {
-  const [commit = "unknown", date = "unknown"] = await runProgram("git", "log", "-1", "--format=%h %cI").then(
-    (line) => line.split(" "),
-    () => [],
-  );
-  return { commit, date };
+/** The commit's own date, so that a build can be repeated. */
+export async function buildInfo(): Promise<{ commit: string; date: string }> {
+  try {
+    const [commit, date] = (await runProgram("git", "log", "-1", "--format=%h %cI")).split(" ");
+    return { commit, date };
+  } catch {
+    // A source archive has no commit.
+    return { commit: "unknown", date: "unknown" };
+  }
 }
 
-/** `external` packages stay imports. */
-export async function bundle(
-  path = join(DIST, "arctic.js"),
-  entry = "main.ts",
-  external: string[] = [],
-): Promise<string> {
+export async function bundle(build: Build, path: string): Promise<void> {
+  // Most test files find their bundle built, and need not load esbuild.
+  const { bundleText } = await import("./bundler/bundle-text.ts");
+  const code = await bundleText(ENTRY_POINTS[build]);
+  const stamp = `globalThis.ARCTIC_BUILD=${JSON.stringify(await buildInfo())};`;
   await Deno.mkdir(dirname(path), { recursive: true });
-  await deno("bundle", "-q", "--minify", ...external.flatMap((name) => ["--external", name]), "--output", path, entry);
-  // `require` serves only Node's built-in modules, but refuses to be made for an http address.
-  const code = (await Deno.readTextFile(path)).replace("createRequire(import.meta.url)", 'createRequire("/")');
-  await Deno.writeTextFile(path, `globalThis.ARCTIC_BUILD=${JSON.stringify(await buildInfo())};\n${code}`);
-  return path;
+  await Deno.writeTextFile(path, `${stamp}\n${code}`);
 }
 
-if (import.meta.main) console.log(await bundle(Deno.args[0] && resolve(Deno.args[0])));
+if (import.meta.main) {
+  const path = resolve(Deno.args[0] ?? join(DIST, "arctic.js"));
+  await bundle("arctic", path);
+  console.log(path);
+}

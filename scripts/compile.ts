@@ -5,6 +5,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import project from "../deno.json" with { type: "json" };
 import { bundle, DIST } from "./bundle.ts";
+import { DUCKDB_PACKAGE } from "./bundler/duckdb-addon.ts";
 import { type Build, permissionFlags } from "./launch.ts";
 import { deno } from "./programs.ts";
 
@@ -15,7 +16,6 @@ const TARGETS: Record<string, string> = {
   "macos-arm64": "aarch64-apple-darwin",
   "windows-x64": "x86_64-pc-windows-msvc",
 };
-const DUCKDB = "@duckdb/node-api";
 
 const [build, ...asked] = Deno.args as [Build, ...string[]];
 const possible = Object.keys(TARGETS).filter((platform) =>
@@ -29,8 +29,8 @@ const name = build === "duckdb" ? "arctic-duckdb" : "arctic";
 const stage = await Deno.makeTempDir({ prefix: "arctic-compile-" });
 try {
   const program = join(stage, `${name}.js`);
-  await (build === "duckdb" ? bundle(program, "main-duckdb.ts", [DUCKDB, `${DUCKDB}/*`]) : bundle(program));
-  const imports = build === "duckdb" ? { [DUCKDB]: project.imports[DUCKDB] } : {};
+  await bundle(build, program);
+  const imports = build === "duckdb" ? { [DUCKDB_PACKAGE]: project.imports[DUCKDB_PACKAGE] } : {};
   await Deno.writeTextFile(join(stage, "deno.json"), JSON.stringify({ imports }));
   await Deno.mkdir(DIST, { recursive: true });
   if (build === "arctic") await Deno.copyFile(program, join(DIST, "arctic.js"));

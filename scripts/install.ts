@@ -8,7 +8,8 @@ import { deno } from "./programs.ts";
 
 // Deno takes a root that ends in bin for the folder of programs itself.
 const root = resolve(Deno.env.get("DENO_INSTALL_ROOT") || join(homedir(), ".deno")).replace(/[/\\]bin$/, "");
-const program = await bundle(join(root, "share", "arctic", "arctic.js"));
+const program = join(root, "share", "arctic", "arctic.js");
+await bundle("arctic", program);
 await deno(
   "install",
   "--global",

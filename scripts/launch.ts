@@ -1,3 +1,5 @@
+// The commands that run arctic with the permissions that it ships with.
+
 import { join } from "node:path";
 import project from "../deno.json" with { type: "json" };
 
@@ -5,34 +7,24 @@ export const ROOT = join(import.meta.dirname!, "..");
 
 export type Build = "arctic" | "duckdb";
 
+export const ENTRY_POINTS: Record<Build, string> = { arctic: "main.ts", duckdb: "main-duckdb.ts" };
+
+function allowFlag(name: string, scope: boolean | string[]): string {
+  return Array.isArray(scope) ? `--allow-${name}=${scope.join(",")}` : `--allow-${name}`;
+}
+
 /** A permission set of deno.json as flags, for wherever there is no deno.json. The DuckDB build adds only FFI. */
 export function permissionFlags(build: Build): string[] {
   const { env, ...others } = project.permissions[build];
-  const granted = Object.entries({ ...others, env: env.allow }).map(([name, to]) =>
-    `--allow-${name}${to === true ? "" : `=${to}`}`
-  );
+  const granted = Object.entries({ ...others, env: env.allow }).map(([name, scope]) => allowFlag(name, scope));
   // Libraries look at all sorts of variables as they load. Those not named read as unset, and are no error.
   if (env.ignore) granted.push("--ignore-env");
-  return ["--no-prompt", ...project.unstable.map((feature) => `--unstable-${feature}`), ...granted];
+  const unstable = project.unstable.map((feature) => `--unstable-${feature}`);
+  return ["--no-prompt", ...unstable, ...granted];
 }
 
-function fromSource(build: Build, entry: string): string[] {
-  return [
-    Deno.execPath(),
-    "run",
-    "-q",
-    "--no-prompt",
-    "--config",
-    join(ROOT, "deno.json"),
-    `-P=${build}`,
-    join(ROOT, entry),
-  ];
-}
-
-/** The commands that run arctic from source, with the permissions that it ships with. */
-export const ARCTIC = fromSource("arctic", "main.ts");
-export const ARCTIC_DUCKDB = fromSource("duckdb", "main-duckdb.ts");
-
-export function fromBundle(location: string): string[] {
-  return [Deno.execPath(), "run", "-q", "--no-config", ...permissionFlags("arctic"), location];
+/** `location` is a path or a URL. The DuckDB bundle must lie in the checkout, where it finds DuckDB's package. */
+export function fromBundle(location: string, build: Build = "arctic"): string[] {
+  const config = build === "duckdb" ? ["--config", join(ROOT, "deno.json")] : ["--no-config"];
+  return [Deno.execPath(), "run", "-q", ...config, ...permissionFlags(build), location];
 }

@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { parquetMetadata } from "hyparquet";
 import { corpus } from "../scripts/corpus.ts";
-import { ARCTIC_DUCKDB } from "../scripts/launch.ts";
+import { currentBundle } from "../scripts/current-bundle.ts";
+import { fromBundle } from "../scripts/launch.ts";
 import { HubServer } from "./support/hub-server.ts";
 import { ALL_CASE_LINES } from "./support/input-cases.ts";
 import { oddLines } from "./support/odd-lines.ts";
@@ -10,6 +11,8 @@ import { expectedRow } from "./support/oracle.ts";
 import { assertSoundHistory, bring, hubRows } from "./support/publishing.ts";
 import { readFolder } from "./support/readers.ts";
 import { jsonl, test, zstd } from "./support/sandbox.ts";
+
+const ARCTIC_DUCKDB = fromBundle(await currentBundle("duckdb"), "duckdb");
 
 const EXTRAS = "permalink,edited,upvote_ratio,ups,stickied,idd,title_length,raw";
 const VALUES = [

@@ -1,20 +1,16 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { bundle } from "../scripts/bundle.ts";
 import { corpus } from "../scripts/corpus.ts";
 import { fromBundle, ROOT } from "../scripts/launch.ts";
 import { ApiServer, comments } from "./support/api-server.ts";
 import { HubServer } from "./support/hub-server.ts";
 import { expectedRows } from "./support/oracle.ts";
 import { dumpPath, hubRows } from "./support/publishing.ts";
-import { execute, hasProgram, jsonl, Sandbox, test, zstd } from "./support/sandbox.ts";
+import { BUNDLE, execute, hasProgram, jsonl, test, zstd } from "./support/sandbox.ts";
 import { NEEDS_ARIA2, seed, serveFiles } from "./support/swarm.ts";
 
-const program = await (async () => {
-  using box = new Sandbox();
-  return Deno.readTextFileSync(await bundle(box.path("arctic.js")));
-})();
+const program = Deno.readTextFileSync(BUNDLE);
 const lines = [...corpus("comments", "2031-01", 300)];
 
 test(
@@ -62,7 +58,7 @@ test("each thread is denied all but what its command needs", async (box) => {
     const outcomes = Object.entries(tries).map(([name, attempt]) => Promise.try(attempt).then(() => name, (error) => error.name === "NotCapable" ? [] : name));
     Promise.all(outcomes).then((allowed) => console.error("probe", self.name, "may", allowed.flat().join()));
   }`;
-  box.launcher = fromBundle(box.path(box.write("probed.js", `${probe}\n${program}`)));
+  box.usePrelude(probe);
   const allowed = async (line) => [...new Set((await box.ok(line)).stderr.match(/^probe .*/gm))].sort();
   assert.deepEqual(await allowed("process RC_x.jsonl"), [
     "probe command may input,store",
@@ -108,9 +104,7 @@ test("an installed arctic outlives its checkout", async (box) => {
 });
 
 test("the action's script sets up a release, and refuses one whose checksum differs", async (box) => {
-  const executable = `#!/bin/sh\nset -f\nexec ${
-    fromBundle(box.path(box.write("arctic.js", program))).join(" ")
-  } "$@"\n`;
+  const executable = `#!/bin/sh\nset -f\nexec ${box.launcher.join(" ")} "$@"\n`;
   const SHA256SUMS = `${createHash("sha256").update(executable).digest("hex")}  arctic-linux-x64\n`;
   await using site = serveFiles({
     "/latest/download/arctic-linux-x64": executable,

@@ -5,11 +5,13 @@ import { monthlyDumpName } from "../../src/records/dump-names.ts";
 import type { RecordType } from "../../src/records/schema.ts";
 import { ifExists, removeTree } from "../../src/runtime/files.ts";
 import { corpus } from "../corpus.ts";
-import { ARCTIC } from "../launch.ts";
+import { currentBundle } from "../current-bundle.ts";
+import { fromBundle } from "../launch.ts";
 
 export const BENCH_DIR = Deno.env.get("ARCTIC_BENCH_DIR") ?? "/var/tmp/arctic-bench";
 export const SCRATCH = join(BENCH_DIR, "scratch");
 const ROUNDS = Number(Deno.env.get("ARCTIC_BENCH_ROUNDS") ?? 3);
+const ARCTIC = fromBundle(await currentBundle("arctic"));
 
 export const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 export const arctic = (args: string): string => `${ARCTIC.map(quote).join(" ")} -q ${args}`;

@@ -9,7 +9,6 @@ import { HubServer } from "../../tests/support/hub-server.ts";
 import { assertSoundHistory, bring, hubRows, ledger } from "../../tests/support/publishing.ts";
 import { execute, Sandbox } from "../../tests/support/sandbox.ts";
 import { quoted } from "../../src/cli/completions/outline.ts";
-import { ARCTIC } from "../launch.ts";
 import { startSlurm } from "./one-node-slurm.ts";
 
 const TASKS = 3;
@@ -45,7 +44,10 @@ async function compare(): Promise<void> {
   Object.assign(hub, {
     fault: ({ step }: { step: string }) => step === "commit" && stalls-- > 0 ? "stall" : undefined,
   });
-  await Deno.chmod(box.path(box.write("bin/arctic", `#!/bin/sh\nexec ${ARCTIC.map(quoted).join(" ")} "$@"\n`)), 0o755);
+  await Deno.chmod(
+    box.path(box.write("bin/arctic", `#!/bin/sh\nexec ${box.launcher.map(quoted).join(" ")} "$@"\n`)),
+    0o755,
+  );
   await Deno.mkdir(box.path("scratch"));
   const env = {
     ...box.env,

@@ -3,26 +3,18 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { bundle } from "../../scripts/bundle.ts";
 import { corpus } from "../../scripts/corpus.ts";
-import { fromBundle } from "../../scripts/launch.ts";
 import { ApiServer, comments } from "./api-server.ts";
 import { HubServer } from "./hub-server.ts";
 import { assertSoundHistory, dumpPath, ledger } from "./publishing.ts";
-import { execute, jsonl, Sandbox, zstd } from "./sandbox.ts";
+import { execute, jsonl, zstd } from "./sandbox.ts";
 import { NEEDS_ARIA2, seed } from "./swarm.ts";
 
 export const MONTHS = ["2031-01", "2031-02"];
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 
-/** The bundle starts faster than the source, so more of a run is work. */
-export const PROGRAM = await (async () => {
-  using box = new Sandbox();
-  return Deno.readTextFileSync(await bundle(box.path("arctic.js")));
-})();
-
 export function useBundle(box, prelude = "") {
-  box.launcher = fromBundle(box.path(box.write("arctic.js", `${prelude}\n${PROGRAM}`)));
+  box.usePrelude(prelude);
 }
 
 /** Writes a dump of each month under `folder`, and returns them by path. */
@@ -136,7 +128,6 @@ export class Scenario {
   static async start(box, name) {
     await using starting = new AsyncDisposableStack();
     const scenario = starting.use(Object.assign(new Scenario(), { box, name }));
-    useBundle(box);
     Object.assign(box.env, {
       ARCTIC_DATA_DIR: box.path("run/data"),
       ARCTIC_RAW_DIR: box.path("run/raw"),

@@ -3,7 +3,11 @@
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { constants, zstdCompressSync } from "node:zlib";
-import { ARCTIC } from "../../scripts/launch.ts";
+import { currentBundle } from "../../scripts/current-bundle.ts";
+import { fromBundle } from "../../scripts/launch.ts";
+
+/** Tests run what users get, since a bundle can fail where its source works. */
+export const BUNDLE = await currentBundle("arctic");
 
 export const REAL_DATA = Deno.env.get("ARCTIC_TEST_REAL_DATA");
 export const PYTHON = Deno.env.get("ARCTIC_TEST_PYTHON");
@@ -63,7 +67,7 @@ const words = (args) => args.flatMap((part) => Array.isArray(part) ? part : part
 
 export class Sandbox {
   dir = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "arctic-test-" }));
-  launcher = ARCTIC;
+  launcher = fromBundle(BUNDLE);
   // Every service points at a closed loopback port until a test starts its own.
   env = {
     HOME: this.dir,
@@ -92,6 +96,12 @@ export class Sandbox {
 
   read(name) {
     return Deno.readTextFileSync(this.path(name));
+  }
+
+  /** From now on, every thread runs `prelude` before the program. */
+  usePrelude(prelude) {
+    this.write("arctic.js", `${prelude}\n${Deno.readTextFileSync(BUNDLE)}`);
+    this.launcher = fromBundle(this.path("arctic.js"));
   }
 
   /** The files under a folder, at any depth, without lock files. */

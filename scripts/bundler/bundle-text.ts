@@ -1,0 +1,33 @@
+// Makes one module of an entry point and all that it imports. What is behind an `import()` runs only when imported.
+
+import * as esbuild from "esbuild";
+import { ROOT } from "../launch.ts";
+import { lazyBuiltIns } from "./built-ins.ts";
+import { deferredDuckDb } from "./duckdb-addon.ts";
+import { nodeInterop } from "./node-interop.ts";
+import { inlineWasm } from "./wasm.ts";
+
+export async function bundleText(entry: string): Promise<string> {
+  try {
+    const { outputFiles } = await esbuild.build({
+      entryPoints: [entry],
+      absWorkingDir: ROOT,
+      bundle: true,
+      write: false,
+      format: "esm",
+      platform: "node",
+      conditions: ["deno"],
+      // Otherwise a tsconfig.json in any folder above the checkout would apply.
+      tsconfigRaw: {},
+      // Not `minifySyntax`, which rewrites statements to save little. In the esbuild of `deno bundle` it inlines a
+      // `using` variable that is read once, which is then never disposed.
+      minifyWhitespace: true,
+      minifyIdentifiers: true,
+      logLevel: "error",
+      plugins: [nodeInterop, lazyBuiltIns, deferredDuckDb, inlineWasm],
+    });
+    return outputFiles[0].text;
+  } finally {
+    await esbuild.stop();
+  }
+}

@@ -1,13 +1,14 @@
 // usage: deno task bundle [FILE]. Writes the whole program as one file, dist/arctic.js by default.
 
 import { dirname, join, resolve } from "node:path";
+import type { BuildInfo } from "../src/runtime/version.ts";
 import { type Build, ENTRY_POINTS, ROOT } from "./launch.ts";
 import { runProgram } from "./programs.ts";
 
 export const DIST = join(ROOT, "dist");
 
 /** The commit's own date, so that a build can be repeated. */
-export async function buildInfo(): Promise<{ commit: string; date: string }> {
+export async function buildInfo(): Promise<BuildInfo> {
   try {
     const [commit, date] = (await runProgram("git", "log", "-1", "--format=%h %cI")).split(" ");
     return { commit, date };

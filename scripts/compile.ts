@@ -17,6 +17,22 @@ const TARGETS: Record<string, string> = {
   "windows-x64": "x86_64-pc-windows-msvc",
 };
 
+function executableName(name: string, platform: string): string {
+  const extension = platform.startsWith("windows") ? ".exe" : "";
+  return `${name}-${platform}${extension}`;
+}
+
+function checksumLine(name: string): string {
+  const bytes = Deno.readFileSync(join(DIST, name));
+  return `${createHash("sha256").update(bytes).digest("hex")}  ${name}\n`;
+}
+
+async function writeChecksums(): Promise<void> {
+  const names = Array.from(Deno.readDirSync(DIST), ({ name }) => name);
+  const released = names.filter((name) => name.startsWith("arctic")).sort();
+  await Deno.writeTextFile(join(DIST, "SHA256SUMS"), released.map(checksumLine).join(""));
+}
+
 const [build, ...asked] = Deno.args as [Build, ...string[]];
 const possible = Object.keys(TARGETS).filter((platform) =>
   build === "arctic" || TARGETS[platform] === Deno.build.target
@@ -31,27 +47,17 @@ try {
   const program = join(stage, `${name}.js`);
   await bundle(build, program);
   const imports = build === "duckdb" ? { [DUCKDB_PACKAGE]: project.imports[DUCKDB_PACKAGE] } : {};
-  await Deno.writeTextFile(join(stage, "deno.json"), JSON.stringify({ imports }));
+  const config = join(stage, "deno.json");
+  await Deno.writeTextFile(config, JSON.stringify({ imports }));
   await Deno.mkdir(DIST, { recursive: true });
   if (build === "arctic") await Deno.copyFile(program, join(DIST, "arctic.js"));
   for (const platform of asked.length ? asked : possible) {
-    const output = join(DIST, `${name}-${platform}${platform.startsWith("windows") ? ".exe" : ""}`);
-    const flags = [
-      "--no-check",
-      "--config",
-      join(stage, "deno.json"),
-      "--target",
-      TARGETS[platform],
-      ...permissionFlags(build),
-    ];
+    const output = join(DIST, executableName(name, platform));
+    const flags = ["--no-check", "--config", config, "--target", TARGETS[platform], ...permissionFlags(build)];
     await deno("compile", ...flags, "--output", output, program);
   }
 } finally {
   await Deno.remove(stage, { recursive: true });
 }
 
-const files = [...Deno.readDirSync(DIST)].map(({ name }) => name).filter((name) => name.startsWith("arctic")).sort();
-const sums = files.map((name) =>
-  `${createHash("sha256").update(Deno.readFileSync(join(DIST, name))).digest("hex")}  ${name}\n`
-);
-await Deno.writeTextFile(join(DIST, "SHA256SUMS"), sums.join(""));
+await writeChecksums();

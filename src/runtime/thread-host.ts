@@ -1,11 +1,12 @@
 // The main thread starts every worker, also for the command's thread: a worker that a worker starts takes Deno a whole
 // second. This is also where each gets its permissions.
 
-import type { HostNotice, HostRequest, LastWords, Launch, Role } from "./thread.ts";
+import type { HostNotice, HostRequest, Launch, Role, UncaughtReport } from "./thread.ts";
 
 /**
- * Narrowing a worker's permissions needs `--unstable-worker-options`. Without it Deno ends the process, and there is no
- * asking beforehand. The flag comes with arctic's own list of permissions, which is known by its named variables.
+ * Narrowing a worker's permissions needs `--unstable-worker-options`. Without it Deno ends the process, and a program
+ * cannot ask whether it is set. The flag always comes with arctic's own permissions, so this looks for those: they
+ * grant the `ARCTIC_*` variables, but not the whole environment.
  */
 function canNarrow(): boolean {
   const isGranted = (variable?: string): boolean =>
@@ -30,7 +31,7 @@ export class ThreadHost {
     const deno = canNarrow() ? { permissions: this.permissions[role] } : undefined;
     const worker = new Worker(this.entryUrl, { type: "module", name: role, deno });
     const death = new Promise<string>((resolve) => {
-      worker.onmessage = ({ data }: MessageEvent<LastWords>): void => resolve(data.uncaught);
+      worker.onmessage = ({ data }: MessageEvent<UncaughtReport>): void => resolve(data.uncaught);
       worker.onerror = (event): void => {
         event.preventDefault();
         resolve(event.message);
@@ -39,32 +40,33 @@ export class ThreadHost {
     return { role, worker, death };
   }
 
-  /** A start takes as long as a small job, so those sure to be asked for begin together. */
+  /** Starting a thread takes as long as a small job, so those that a command is sure to ask for start with it. */
   startEarly(roles: Role[]): void {
     for (const role of roles) this.#early.push(this.#start(role));
   }
 
+  #takeEarly(role: Role): Started | undefined {
+    const index = this.#early.findIndex((started) => started.role === role);
+    return index < 0 ? undefined : this.#early.splice(index, 1)[0];
+  }
+
   readonly launch: Launch = (role, port, onDeath) => {
-    const early = this.#early.findIndex((started) => started.role === role);
-    const { worker, death } = early < 0 ? this.#start(role) : this.#early.splice(early, 1)[0];
+    const { worker, death } = this.#takeEarly(role) ?? this.#start(role);
     death.then(onDeath);
     if (role === "command") this.#serve(worker);
     worker.postMessage({ port } satisfies HostNotice, [port]);
     return () => worker.terminate();
   };
 
+  /** Starts and stops threads at the request of the command's thread. */
   #serve(command: Worker): void {
     const stops = new Map<number, () => void>();
     command.onmessage = ({ data: { id, start } }: MessageEvent<HostRequest>): void => {
       if (!start) return stops.get(id)?.();
-      stops.set(
-        id,
-        this.launch(
-          start.role,
-          start.port,
-          (message) => command.postMessage({ died: { id, message } } satisfies HostNotice),
-        ),
-      );
+      const reportDeath = (message: string): void => {
+        command.postMessage({ died: { id, message } } satisfies HostNotice);
+      };
+      stops.set(id, this.launch(start.role, start.port, reportDeath));
     };
   }
 }

@@ -1,4 +1,4 @@
-// Typed calls into a worker. Every buffer in an argument or a result is moved, not copied.
+// Typed calls into a worker. Every buffer in an argument or a result is moved, not copied; a shared one stays shared.
 
 import { BlockedError, firstFailure, NoDataError, StalledError, UsageError } from "./errors.ts";
 
@@ -11,10 +11,17 @@ interface Request {
   argument: unknown;
 }
 
+/** An error as plain data, because a message between threads loses an error's class. */
+interface Failure {
+  name: string;
+  message: string;
+  stack?: string;
+}
+
 interface Reply {
   id: number;
   value?: unknown;
-  failure?: { name: string; message: string; stack?: string };
+  failure?: Failure;
 }
 
 const KNOWN_ERRORS: Record<string, new (message: string) => Error> = {
@@ -23,6 +30,13 @@ const KNOWN_ERRORS: Record<string, new (message: string) => Error> = {
   StalledError,
   UsageError,
 };
+
+function errorFrom({ name, message, stack }: Failure): Error {
+  const ErrorClass = KNOWN_ERRORS[name] ?? Error;
+  const error = new ErrorClass(message);
+  error.stack = stack;
+  return error;
+}
 
 export type Role = "command" | "decoder" | "worker";
 
@@ -36,28 +50,41 @@ export interface HostRequest {
 }
 
 /** From a thread to the host: an error that nothing caught, with its stack. */
-export interface LastWords {
+export interface UncaughtReport {
   uncaught: string;
 }
 
+/** From the host to a thread: the port to answer on, or the death of a thread that it asked for. */
 export interface HostNotice {
   port?: MessagePort;
   died?: { id: number; message: string };
 }
 
 const host = self as unknown as Pick<Worker, "onmessage" | "postMessage">;
-const onDeaths: ((message: string) => void)[] = [];
+/** By the id of the request that started the thread. */
+const deathHandlers: ((message: string) => void)[] = [];
 
 const askHost: Launch = (role, port, onDeath) => {
-  const id = onDeaths.push(onDeath) - 1;
+  const id = deathHandlers.push(onDeath) - 1;
   host.postMessage({ id, start: { role, port } } satisfies HostRequest, [port]);
   return () => host.postMessage({ id } satisfies HostRequest);
 };
 
+/** An array that is longer than this is a list of one type, and not a tuple. */
+const MAX_TUPLE_LENGTH = 16;
+
+/** Judged by its first item. If that misleads, a buffer in the list is copied, which costs only time. */
+function isListOfPrimitives(value: object): boolean {
+  if (!Array.isArray(value) || value.length <= MAX_TUPLE_LENGTH) return false;
+  return typeof value[0] === "string" || typeof value[0] === "number";
+}
+
+/** The buffers to transfer with `value`. A SharedArrayBuffer is no ArrayBuffer, and so is left out. */
 function buffersIn(value: unknown, found = new Set<ArrayBuffer>()): Set<ArrayBuffer> {
-  if (value instanceof ArrayBuffer) found.add(value);
-  else if (ArrayBuffer.isView(value)) found.add(value.buffer as ArrayBuffer);
-  else if (typeof value === "object" && value) Object.values(value).forEach((part) => buffersIn(part, found));
+  if (typeof value !== "object" || value === null || isListOfPrimitives(value)) return found;
+  if (value instanceof ArrayBuffer) return found.add(value);
+  if (ArrayBuffer.isView(value)) return buffersIn(value.buffer, found);
+  for (const part of Object.values(value)) buffersIn(part, found);
   return found;
 }
 
@@ -74,15 +101,17 @@ export class Thread<Calls extends Service<Calls>> implements Disposable {
     this.#port = port1;
     this.#stop = launch(role, port2, (report) => {
       const death = new Error(`a worker died (${report.split("\n")[0]}); run the command again`);
-      this.#end(Object.assign(death, { stack: `${death.message}\n${report}` }));
+      death.stack = `${death.message}\n${report}`;
+      this.#end(death);
     });
-    this.#port.onmessage = ({ data: { id, value, failure } }: MessageEvent<Reply>): void => {
-      const call = this.#waiting.get(id);
-      this.#waiting.delete(id);
-      if (!failure) return call?.resolve(value);
-      const error = new (KNOWN_ERRORS[failure.name] ?? Error)(failure.message);
-      call?.reject(Object.assign(error, { stack: failure.stack }));
-    };
+    this.#port.onmessage = ({ data }: MessageEvent<Reply>): void => this.#settle(data);
+  }
+
+  #settle({ id, value, failure }: Reply): void {
+    const call = this.#waiting.get(id);
+    this.#waiting.delete(id);
+    if (failure) call?.reject(errorFrom(failure));
+    else call?.resolve(value);
   }
 
   call<Name extends keyof Calls & string>(
@@ -118,7 +147,7 @@ export class Thread<Calls extends Service<Calls>> implements Disposable {
 export function serve(loading: Promise<object>): void {
   host.onmessage = ({ data: { port, died } }: MessageEvent<HostNotice>): void => {
     if (port) answerOn(port, loading);
-    if (died) onDeaths[died.id](died.message);
+    if (died) deathHandlers[died.id](died.message);
   };
 }
 
@@ -126,7 +155,8 @@ export function serve(loading: Promise<object>): void {
 export function reportUncaughtErrors(): void {
   const report = (event: Event, error: unknown): void => {
     event.preventDefault();
-    host.postMessage({ uncaught: error instanceof Error && error.stack || String(error) } satisfies LastWords);
+    const stack = error instanceof Error ? error.stack : undefined;
+    host.postMessage({ uncaught: stack || String(error) } satisfies UncaughtReport);
   };
   addEventListener("error", (event) => report(event, event.error));
   addEventListener("unhandledrejection", (event) => report(event, event.reason));

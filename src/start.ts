@@ -2,11 +2,25 @@
 
 import { reportUncaughtErrors, serve } from "./runtime/thread.ts";
 
+/** For the threads that decompress and parse. The command's thread prints its own uncaught errors. */
+function serveAsParser(service: Promise<object>): void {
+  reportUncaughtErrors();
+  serve(service);
+  // Nearly every task needs zstd, which is slow to load. The thread would otherwise be idle until its first task.
+  process.getBuiltinModule("node:zlib");
+}
+
 export async function start(entryUrl: string): Promise<void> {
-  // The command's thread tells the user of its own.
-  if (self.name === "decoder" || self.name === "worker") reportUncaughtErrors();
-  if (self.name === "decoder") serve(import("./formats/dump/decoder-service.ts"));
-  else if (self.name === "worker") serve(import("./engine/worker-service.ts"));
-  else if (self.name === "command") serve(import("./cli/command-service.ts"));
-  else await (await import("./cli/main.ts")).main(Deno.args, entryUrl);
+  switch (self.name) {
+    case "decoder":
+      return serveAsParser(import("./formats/dump/decoder-service.ts"));
+    case "worker":
+      return serveAsParser(import("./engine/worker-service.ts"));
+    case "command":
+      return serve(import("./cli/command-service.ts"));
+    default: {
+      const { main } = await import("./cli/main.ts");
+      await main(Deno.args, entryUrl);
+    }
+  }
 }

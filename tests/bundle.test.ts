@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { bundleText } from "../scripts/bundler/bundle-text.ts";
 import { fromBundle, ROOT } from "../scripts/launch.ts";
-import { execute, test } from "./support/sandbox.ts";
+import { BUNDLE, execute, test } from "./support/sandbox.ts";
 
 /** Bundles `source` as arctic is bundled, and returns the lines that it prints. */
 async function runBundled(box, source) {
@@ -50,6 +50,22 @@ test("a bundle loads a built-in module at its first use", async (box) => {
     console.log(zlib === load("node:zlib"));`,
   );
   assert.deepEqual(printed, ["started", "node:crypto", "d41d8cd98f00b204e9800998ecf8427e", "node:zlib", "true"]);
+});
+
+test("a bundle is ASCII, and its text and patterns mean what they did", async (box) => {
+  const source = [
+    'console.log("é😀", String.raw`é`);',
+    String.raw`console.log(/^[é😀]$/u.test("😀"), /^\é$/.test("é"), /^\\é$/.test("\\é"));`,
+  ];
+  const printed = await runBundled(box, source.join("\n"));
+  assert.deepEqual(printed, ["é😀 é", "true true true"]);
+  for (const path of [box.path("bundled.js"), BUNDLE]) assert.ok(Deno.readFileSync(path).every((byte) => byte < 128));
+});
+
+test("the bundle imports at its start only the built-in modules that are quick to load", () => {
+  const imports = Deno.readTextFileSync(BUNDLE).matchAll(/\b(?:from|import)"(node:[^"]+)"/g);
+  const names = new Set(Array.from(imports, ([, name]) => name));
+  assert.deepEqual([...names].sort(), ["node:buffer", "node:events", "node:path", "node:sqlite", "node:util"]);
 });
 
 test("the tests' bundle is built once for callers in parallel, and again when a source changes", async (box) => {

@@ -2,6 +2,7 @@
 
 import * as esbuild from "esbuild";
 import { ROOT } from "../launch.ts";
+import { escapeNonAscii } from "./ascii.ts";
 import { lazyBuiltIns } from "./built-ins.ts";
 import { deferredDuckDb } from "./duckdb-addon.ts";
 import { nodeInterop } from "./node-interop.ts";
@@ -23,10 +24,12 @@ export async function bundleText(entry: string): Promise<string> {
       // `using` variable that is read once, which is then never disposed.
       minifyWhitespace: true,
       minifyIdentifiers: true,
+      // Templates become strings, which `escapeNonAscii` cannot change the meaning of.
+      supported: { "template-literal": false },
       logLevel: "error",
       plugins: [nodeInterop, lazyBuiltIns, deferredDuckDb, inlineWasm],
     });
-    return outputFiles[0].text;
+    return escapeNonAscii(outputFiles[0].text);
   } finally {
     await esbuild.stop();
   }

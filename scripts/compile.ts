@@ -5,6 +5,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import project from "../deno.json" with { type: "json" };
 import { bundle, DIST } from "./bundle.ts";
+import { DUCKDB_PACKAGE } from "./bundler/duckdb-addon.ts";
 import { type Build, permissionFlags } from "./launch.ts";
 import { deno } from "./programs.ts";
 
@@ -15,7 +16,22 @@ const TARGETS: Record<string, string> = {
   "macos-arm64": "aarch64-apple-darwin",
   "windows-x64": "x86_64-pc-windows-msvc",
 };
-const DUCKDB = "@duckdb/node-api";
+
+function executableName(name: string, platform: string): string {
+  const extension = platform.startsWith("windows") ? ".exe" : "";
+  return `${name}-${platform}${extension}`;
+}
+
+function checksumLine(name: string): string {
+  const bytes = Deno.readFileSync(join(DIST, name));
+  return `${createHash("sha256").update(bytes).digest("hex")}  ${name}\n`;
+}
+
+async function writeChecksums(): Promise<void> {
+  const names = Array.from(Deno.readDirSync(DIST), ({ name }) => name);
+  const released = names.filter((name) => name.startsWith("arctic")).sort();
+  await Deno.writeTextFile(join(DIST, "SHA256SUMS"), released.map(checksumLine).join(""));
+}
 
 const [build, ...asked] = Deno.args as [Build, ...string[]];
 const possible = Object.keys(TARGETS).filter((platform) =>
@@ -29,29 +45,19 @@ const name = build === "duckdb" ? "arctic-duckdb" : "arctic";
 const stage = await Deno.makeTempDir({ prefix: "arctic-compile-" });
 try {
   const program = join(stage, `${name}.js`);
-  await (build === "duckdb" ? bundle(program, "main-duckdb.ts", [DUCKDB, `${DUCKDB}/*`]) : bundle(program));
-  const imports = build === "duckdb" ? { [DUCKDB]: project.imports[DUCKDB] } : {};
-  await Deno.writeTextFile(join(stage, "deno.json"), JSON.stringify({ imports }));
+  await bundle(build, program);
+  const imports = build === "duckdb" ? { [DUCKDB_PACKAGE]: project.imports[DUCKDB_PACKAGE] } : {};
+  const config = join(stage, "deno.json");
+  await Deno.writeTextFile(config, JSON.stringify({ imports }));
   await Deno.mkdir(DIST, { recursive: true });
   if (build === "arctic") await Deno.copyFile(program, join(DIST, "arctic.js"));
   for (const platform of asked.length ? asked : possible) {
-    const output = join(DIST, `${name}-${platform}${platform.startsWith("windows") ? ".exe" : ""}`);
-    const flags = [
-      "--no-check",
-      "--config",
-      join(stage, "deno.json"),
-      "--target",
-      TARGETS[platform],
-      ...permissionFlags(build),
-    ];
+    const output = join(DIST, executableName(name, platform));
+    const flags = ["--no-check", "--config", config, "--target", TARGETS[platform], ...permissionFlags(build)];
     await deno("compile", ...flags, "--output", output, program);
   }
 } finally {
   await Deno.remove(stage, { recursive: true });
 }
 
-const files = [...Deno.readDirSync(DIST)].map(({ name }) => name).filter((name) => name.startsWith("arctic")).sort();
-const sums = files.map((name) =>
-  `${createHash("sha256").update(Deno.readFileSync(join(DIST, name))).digest("hex")}  ${name}\n`
-);
-await Deno.writeTextFile(join(DIST, "SHA256SUMS"), sums.join(""));
+await writeChecksums();

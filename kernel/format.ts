@@ -180,9 +180,17 @@ function putCell(out: usize, cell: usize, row: u32, delimiter: u8, verbatim: boo
 }
 
 /** A `delimiter` of 0 means JSON. One more cell than `columns` holds the text that ends each row. */
-export function formatRows(out: usize, cells: usize, columns: u32, rows: u32, delimiter: u8, verbatim: bool): usize {
+export function formatRows(
+  out: usize,
+  cells: usize,
+  columns: u32,
+  firstRow: u32,
+  endRow: u32,
+  delimiter: u8,
+  verbatim: bool,
+): usize {
   const ending = cells + columns * CELL_BYTES;
-  for (let row: u32 = 0; row < rows; row++) {
+  for (let row = firstRow; row < endRow; row++) {
     for (let cell = cells; cell <= ending; cell += CELL_BYTES) {
       out = append(out, u32At(cell, 4), u32At(cell, 5));
       if (cell < ending) out = putCell(out, cell, row, delimiter, verbatim);

@@ -20,7 +20,8 @@ test("a store of format 1 opens whole", async (box) => {
   // Never regenerate this fixture: it stands for what users have stored.
   cpSync(new URL("fixtures/store-v1", import.meta.url), box.dir, { recursive: true });
   assert.equal((await box.ok("query")).stdout, box.read("query.jsonl"));
-  assert.equal((await box.ok("stats")).stdout, box.read("stats.jsonl"));
+  // Three records of 2020-09 are held by two units. The fixture's version counted them twice.
+  assert.equal((await box.ok("stats")).stdout, box.read("stats.jsonl").replace('"records":6,', '"records":3,'));
   assert.match((await box.ok("check --deep")).stderr, /checked 4 units of 5 shards/);
   assert.deepEqual((await box.ok("forget --list")).rows, [{ kind: "author", value: "nobody_at_all" }]);
 });

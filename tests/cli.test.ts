@@ -5,7 +5,7 @@ import { hasProgram, jsonl, onTerminal, test } from "./support/sandbox.ts";
 const NAMES = ['a,"b"', "=cmd()", "esc\x1b[31m\u009b", "two\nlines", "日本語😂"];
 
 async function withOddNames(box) {
-  const records = NAMES.flatMap((subreddit, rank) => Array.from({ length: 5 - rank }, (_, id) => ({ id, subreddit })));
+  const records = NAMES.flatMap((name, rank) => Array(5 - rank).fill(name)).map((subreddit, id) => ({ id, subreddit }));
   await box.ok("process", box.write("RC_2020-01.jsonl", jsonl(records)));
   return async (...flags) => (await box.ok("stats --by subreddit --fields subreddit,records", ...flags)).stdout;
 }

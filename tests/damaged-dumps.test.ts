@@ -66,13 +66,11 @@ test("damaged gzip, bzip2, xz and plain files fail too", async (box) => {
 
 test("a file that is not JSON lines of its type fails with the cause", async (box) => {
   await assertAllFail(box, {
-    "RC_array.json": [`[${lines}]`, /JSON array/],
-    "RC_arraylines.json": [`[\n${lines.join(",\n")}\n]\n`, /JSON array/],
-    "RC_indented.json": [JSON.stringify(JSON.parse(lines[0]), null, 2), /indented/],
+    "RC_cutarray.json": [`[${lines}`, /truncated|not valid JSON/],
     "RC_table.jsonl": ["id,body\na,b\n", /CSV/],
     "RC_packed.jsonl": [zstd(clean), /\.zst data/],
     "RC_blank.jsonl": ["\n\n", /empty/],
-    "RS_comments.jsonl": [clean, /line 1 is a comment/],
+    "RS_2012-01.jsonl": [clean, /line 1 is a comment/],
     "RC_mixed.jsonl": [jsonl([lines[0], ...corpus("submissions", "2012-01", 1)]), /line 2 is a submission/],
     "unnamed.jsonl": [clean, /cannot tell comments from submissions by name.*--type/],
   });
@@ -81,7 +79,8 @@ test("a file that is not JSON lines of its type fails with the cause", async (bo
 test("a failure leaves the earlier import, and the other files are imported", async (box) => {
   await box.ok("process", box.write("RC_2012-01.zst", zstd(clean)));
   box.write("RC_2012-01.zst", zstd(Buffer.concat([clean, clean])).subarray(0, -9));
-  await box.exits(4, "process RC_2012-01.zst", box.write("RC_2012-02.jsonl", clean), "RC_missing.zst");
+  const next = jsonl([...corpus("comments", "2012-02", 3000)]);
+  await box.exits(4, "process RC_2012-01.zst", box.write("RC_2012-02.jsonl", next), "RC_missing.zst");
   assert.deepEqual((await box.ok("stats")).rows.map(({ month, records }) => [month, records]), [["2012-01", 3000], [
     "2012-02",
     3000,

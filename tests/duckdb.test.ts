@@ -6,8 +6,7 @@ import { currentBundle } from "../scripts/current-bundle.ts";
 import { fromBundle } from "../scripts/launch.ts";
 import { HubServer } from "./support/hub-server.ts";
 import { ALL_CASE_LINES } from "./support/input-cases.ts";
-import { oddLines } from "./support/odd-lines.ts";
-import { expectedRow } from "./support/oracle.ts";
+import { importableLines, oddLines } from "./support/odd-lines.ts";
 import { assertSoundHistory, bring, hubRows } from "./support/publishing.ts";
 import { readFolder } from "./support/readers.ts";
 import { jsonl, test, zstd } from "./support/sandbox.ts";
@@ -15,21 +14,25 @@ import { jsonl, test, zstd } from "./support/sandbox.ts";
 const ARCTIC_DUCKDB = fromBundle(await currentBundle("duckdb"), "duckdb");
 
 const EXTRAS = "permalink,edited,upvote_ratio,ups,stickied,idd,title_length,raw";
-const VALUES = [
-  "0",
-  "-0",
-  "0.5",
-  "1.50",
-  "1e30",
-  "-7",
-  "1700000000.0",
-  '"12"',
-  '"true"',
-  '""',
-  "true",
-  "false",
-  "[ 1 ]",
-];
+const NUMBERS = '0 -0 0.5 1.50 -7 1700000000.0 "12" "" NaN null';
+const FLAGS = '0 1 "true" "False" "" true false';
+const ANYTHING = `${NUMBERS} ${FLAGS} 1e30 [\t1\t]`;
+const TIMES = `${NUMBERS} 1700000000123 "2024-01-01T09:06:40Z"`;
+const VALUES = {
+  edited: `${FLAGS} ${TIMES}`,
+  edited_utc: TIMES,
+  upvote_ratio: `${NUMBERS} 1e30`,
+  ups: NUMBERS,
+  stickied: FLAGS,
+  idd: ANYTHING,
+  permalink: `${NUMBERS} ${FLAGS}`,
+  raw: ANYTHING,
+  Score: ANYTHING,
+  created_utc: TIMES,
+  created_at: TIMES,
+  author: '"u/name" "name" "a" 12',
+  subreddit: '"/r/name" "name"',
+};
 
 const manifestOf = (box, folder) => JSON.parse(box.read(`${folder}/_manifest.json`));
 const footerOf = (box, folder) => parquetMetadata(Deno.readFileSync(box.path(folder, "000.parquet")).buffer);
@@ -39,10 +42,11 @@ const typeOf = (
 ) => [name, type, converted_type === "UTF8" ? "text" : logical_type];
 
 async function mixedLines(type) {
-  const foreign = type === "comments" ? /"title"/ : /"(body|parent_id)"/;
-  const odd = (await oddLines(type, 7, 2500)).filter((line) => !foreign.test(line) || !expectedRow(String(line), type));
-  const extras = ["edited", "upvote_ratio", "ups", "stickied", "idd", "permalink", "raw", "Score", "created_utc"]
-    .flatMap((key) => VALUES.map((value) => `{"id":"x","link_id":"t3_y","${key}":${value}}`));
+  const odd = importableLines(await oddLines(type, 7, 2500), type);
+  let number = 0;
+  const extras = Object.entries(VALUES).flatMap(([key, values]) =>
+    values.split(" ").map((value) => `{"id":"x${number++}","link_id":"t3_y","${key}":${value}}`)
+  );
   const lines = [...odd, ...extras, ...corpus(type, "2025-01", 300), ...corpus(type, "2012-01", 300)];
   return Buffer.concat(lines.flatMap((line) => [Buffer.from(line), Buffer.from("\n")]));
 }
@@ -122,16 +126,28 @@ test("sql sees each held record once, less the removal list", async (box) => {
   assert.equal(csv.stdout.replaceAll("\r", ""), 'total,1,scores,half\n4,1,"[2,2]",0.5\n');
   assert.deepEqual(JSON.parse(endless.stdout), [{ range: 0 }, { range: 1 }]);
 
+  const quotedShard = `${box.env.ARCTIC_DATA_DIR}/work/months/comments/2024-01/000.parquet`.replaceAll("'", "''");
+  const overwrite = `COPY (SELECT 1 WHERE false) TO '${quotedShard}' (USE_TMP_FILE false)`;
   const refusals = {
     "SELEC 1": /syntax error/,
     "SELECT CASE WHEN range = 3000000 THEN error('late') END AS x FROM range(4000000) WHERE range % 3 = 0": /late/,
     [`FROM read_text('${box.path("s_comments.jsonl")}')`]: /Permission Error/,
-    [`COPY comments TO '${box.path("copy.csv")}'`]: /Permission Error/,
+    [`COPY comments TO '${box.path("copy.csv")}'`]: /nothing that writes/,
+    [overwrite]: /nothing that writes/,
+    [`SELECT 1; /* first */ ${overwrite}; SELECT 2`]: /nothing that writes/,
+    [`EXPLAIN ANALYZE ${overwrite}`]: /nothing that writes/,
+    [`PREPARE later AS ${overwrite}; EXECUTE later`]: /nothing that writes/,
+    [`ATTACH '${quotedShard}' AS other`]: /nothing that writes/,
+    [`CALL enable_logging(storage = 'file', storage_path = '${quotedShard}')`]: /nothing that writes/,
     "SET autoinstall_known_extensions = true": /locked/,
   };
   await Promise.all(
     Object.entries(refusals).map(async ([query, message]) => assert.match((await sql(2, query)).stderr, message)),
   );
+  await box.ok("check --deep");
+  const steps =
+    "CREATE TABLE mine AS FROM comments; CREATE MACRO twice(x) AS 2 * x; SELECT twice(count(*)) AS n FROM mine";
+  assert.deepEqual((await sql(0, steps)).rows, [{ n: 4 }]);
 });
 
 test("the standard build names the other one", async (box) => {
@@ -149,7 +165,9 @@ test("publish uploads DuckDB's shards", async (box) => {
   box.launcher = ARCTIC_DUCKDB;
   await using hub = await HubServer.start(box);
   const expected = bring(box, "comments", "2031-01", 250);
-  const { rows: [month] } = await box.ok("publish 2031-01 --type comments --commit --chunk-lines 100 --engine duckdb");
+  const { rows: [month] } = await box.ok(
+    "publish 2031-01 --type comments --force --commit --chunk-lines 100 --engine duckdb",
+  );
   assert.equal(month.shards, 3);
   assert.deepEqual(await hubRows(hub, "comments", "2031-01"), expected);
   assertSoundHistory(hub);

@@ -57,11 +57,11 @@ test("a closed pipe ends a reader quietly, and changes no exit code", async (box
   }
 });
 
-// Tiny shards are read many at once, larger ones singly. Either way there must be more than the reader looks ahead.
-for (const [scope, rows] of [["2031-01", 10], ["data/work/months/comments/2031-01", 250]]) {
+// Small shards are read many at once, larger ones singly. Either way there must be more than the reader looks ahead.
+for (const [scope, rows, total] of [["2031-01", 10, 3000], ["data/work/months/comments/2031-01", 4001, 40_000]]) {
   test(`query ${scope} never mixes a unit with the one that replaces it`, async (box) => {
     // The two have as many rows in each shard, so only their contents tell them apart.
-    const write = (seed) => box.write("RC_2031-01.jsonl", jsonl([...corpus("comments", "2031-01", 3000, seed)]));
+    const write = (seed) => box.write("RC_2031-01.jsonl", jsonl([...corpus("comments", "2031-01", total, seed)]));
     await box.ok(`process --chunk-lines ${rows}`, write(1));
     const { stdout: whole } = await box.ok("query", scope);
     // The reader stands at a full pipe from its first byte until `go` exists.
@@ -83,14 +83,8 @@ for (const [scope, rows] of [["2031-01", 10], ["data/work/months/comments/2031-0
 // Every thread runs the program's file from its top.
 const DEATHS = {
   "as it starts": `Promise.reject(new Error("planted"));`,
-  "at its second reply": `{
-    const send = MessagePort.prototype.postMessage;
-    let replies = 0;
-    MessagePort.prototype.postMessage = function (...message) {
-      if (++replies < 2) send.apply(this, message);
-      else setTimeout(() => { throw new Error("planted"); });
-    };
-  }`,
+  "in the middle of a task":
+    `MessagePort.prototype.postMessage = () => setTimeout(() => { throw new Error("planted"); });`,
 };
 
 for (const name of COMMANDS) {
@@ -100,7 +94,8 @@ for (const name of COMMANDS) {
       for (const [when, death] of Object.entries(DEATHS)) {
         await scenario.reset();
         useBundle(box, `if (self.name === "${role}") ${death}`);
-        const { stderr } = await box.exits(1, scenario.command);
+        // `forget` has units that it can clear without a worker.
+        const { stderr } = await box.exits(name === "forget" ? 4 : 1, scenario.command);
         assert.match(stderr, /a worker died \(.*planted.*\); run the command again/, `${role} ${when}: ${stderr}`);
         scenario.assertOldOrNew();
       }

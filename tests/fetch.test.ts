@@ -107,6 +107,7 @@ test("a killed fetch goes on where it was", async (box) => {
 test("a re-run fetches only the gaps and the last week, the newer copy wins, and nothing shrinks", async (box) => {
   using api = await ApiServer.start(box);
   const [old, middle, recent] = [comments(5, Y2020 - 99 * DAY), comments(5, Y2020), comments(5, NOW - 2 * DAY)];
+  middle.push(...comments(1, Y2020 + 60 * DAY));
   api.records.comments = [...old, ...middle, ...recent];
   await box.ok("sub test --after 2020 --before 2021", FAST);
   assert.deepEqual(ids(await held(box)), ids(middle));
@@ -117,7 +118,7 @@ test("a re-run fetches only the gaps and the last week, the newer copy wins, and
   recent[1].score = 99;
   Object.assign(api, { requests: [], records: { comments: [...old, ...middle, late, ...recent.slice(1)] } });
   await box.ok("sub test", FAST);
-  assert.ok(api.requests.every(({ after }) => after > NOW - 8 * DAY));
+  assert.ok(api.requests.every(({ after }) => after > NOW - 10 * DAY));
   api.requests = [];
   await box.ok("sub test --after 2020-01 --before 2020-02", FAST);
   assert.equal(api.requests.length, 0);

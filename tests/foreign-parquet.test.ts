@@ -263,7 +263,7 @@ schema = pa.schema([
     required("fixed", pa.struct([required("a", number), ("b", text), required("c", pa.list_(required("item", number)))])),
     ("gildings", pa.map_(text, pa.struct([("count", number)]))),
 ])
-rows = [{field.name: make(field) for field in schema} for _ in range(3000)]
+rows = [{**{field.name: make(field) for field in schema}, "id": f"c{index}"} for index in range(3000)]
 json.dump(rows, open("rows.json", "w"))
 table = pa.Table.from_pylist(rows, schema)
 for version in ["1.0", "2.0"]:

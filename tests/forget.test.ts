@@ -47,7 +47,7 @@ test("forget rewrites the store, and every later command applies the list", asyn
 
 test("publish replaces stale months without local shards, and refuses a machine without the list", async (box) => {
   await using hub = await HubServer.start(box);
-  const publish = "publish 2031-01..2031-02 --type comments --commit --chunk-lines 40";
+  const publish = "publish 2031-01..2031-02 --type comments --force --commit --chunk-lines 40";
   const [first, second] = ["2031-01", "2031-02"].map((month) => bring(box, "comments", month, 100));
   await box.ok(publish);
   const { id } = first[50];

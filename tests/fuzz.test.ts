@@ -86,7 +86,7 @@ Deno.test("a Parquet page cannot be both a dictionary and rows", () => {
 });
 
 test("a spreadsheet's separators never become part of a term", async (box) => {
-  const termsOf = (name, content) => termList([`@${box.path(box.write(name, content))}`], "--contains");
+  const termsOf = async (name, content) => await termList([`@${box.path(box.write(name, content))}`], "--contains");
   const expected = ["#tag", "a, b", " c "];
   assert.deepEqual(await termsOf("a.csv", 'sep=,\r\n#tag,,\r\n"a, b",,\r\n,,\r\n" c ",,\r\n'), expected);
   assert.deepEqual(await termsOf("a.CSV", '#tag;\n"a, b";\n" c ";'), expected);

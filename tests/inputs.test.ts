@@ -68,7 +68,7 @@ test("a line of 64 MiB is kept, and a longer one is skipped and counted", async 
 test("--with adds typed extras, text for the rest, and the line", async (box) => {
   const lines = [
     '{"id":"a","subreddit":"s","link_id":"t3_x","edited":1700000000.0,"upvote_ratio":0.5,"ups":"4","media":{ "k": [1, "é \\n"] }}',
-    '{"id":"b","link_id":"t3_y","edited":false,"stickied":true,"media":false,"upvote_ratio":"x"}',
+    '{"id":"b","link_id":"t3_y","edited":false,"stickied":true,"media":false,"upvote_ratio":null}',
     '{"id":"c","permalink":"/given/","edited":true,"media":"text"}',
   ];
   await box.ok(

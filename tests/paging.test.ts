@@ -31,7 +31,13 @@ Deno.test("the rows fetched are the rows served, for any page edges, ties and fa
       const kinds = [FAULTS.errorAt200, FAULTS.timeout, FAULTS.gateway, FAULTS.cut, FAULTS.limited];
       api.fault = () => api.random() < faults ? kinds[Math.floor(api.random() * kinds.length)]() : undefined;
 
-      const client = new ArcticShift({ url: api.url, userAgent: "test", timeoutMs: 5000, gapMs: 0 });
+      const client = new ArcticShift({
+        url: api.url,
+        userAgent: "test",
+        timeoutMs: 5000,
+        gapMs: 0,
+        signal: new AbortController().signal,
+      });
       const search = { entity: { kind: "subreddit", name: "test" }, type: "comments", whole: false };
       const stretches = await Array.fromAsync(
         readStretches((...range) => client.page(search, ...range), [START, time + 1]),

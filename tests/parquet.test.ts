@@ -124,7 +124,7 @@ test("a shard has only what every reader knows, and says truly which bounds are 
 });
 
 test("row groups are bounded in rows and in bytes, whatever the number of workers", async (box) => {
-  const wide = Array.from({ length: 80 }, (_, id) => ({ id, body: `${id}`.padEnd(500_000, "é") }));
+  const wide = Array.from({ length: 80 }, (_, id) => ({ id: `wide${id}`, body: `${id}`.padEnd(500_000, "é") }));
   box.write("RC_x.jsonl", jsonl([...Array.from({ length: 150_000 }, (_, id) => ({ id, score: id % 7 })), ...wide]));
   await box.ok("process RC_x.jsonl --out one -j 1");
   await box.ok("process RC_x.jsonl --out four -j 4");

@@ -54,7 +54,7 @@ test("pull, extract and publish each run the months that plan shows", async (box
   const extracted = await box.ok(`extract ${range} --slice 1/2 --fields id`);
   assert.deepEqual(extracted.rows, months.flatMap((month) => held.get(month).map(({ id }) => ({ id }))));
   const [published, pulled] = await Promise.all([
-    box.ok(`publish ${range} --slice 1/2`),
+    box.ok(`publish ${range} --slice 1/2 --force`),
     box.exits(3, `pull ${range} --slice 1/2 --data-dir empty`),
   ]);
   assert.deepEqual(published.rows.map(({ month }) => month).sort(), months);

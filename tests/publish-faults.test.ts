@@ -4,7 +4,7 @@ import { HubServer, rateLimited } from "./support/hub-server.ts";
 import { assertSoundHistory, bring, hubRows, ledger, REPO } from "./support/publishing.ts";
 import { execute, jsonl, test, zstd } from "./support/sandbox.ts";
 
-const PUBLISH = "publish 2031-01 --type comments --commit";
+const PUBLISH = "publish 2031-01 --type comments --force --commit";
 const count = (hub, wanted) => hub.requests.filter(({ step }) => step === wanted).length;
 
 test("killed at every step, and resumed here or elsewhere with any settings, the dataset is the same", async (box) => {
@@ -110,7 +110,7 @@ for (const [transfer, stalling] of [["basic", "put"], ["multipart", "part"], ["x
     const manual = Deno.readTextFileSync(new URL("../docs/publishing.md", import.meta.url));
     const loop = /```sh\n(until .*?)```/s.exec(manual)[1].replace(
       /--from \S+/,
-      "--from 2031-01 --to 2031-01 --stall-timeout 1s",
+      "--from 2031-01 --to 2031-01 --force --stall-timeout 1s",
     ).replace(/--repo \S+/, "");
     const script = `arctic() { ${box.launcher.join(" ")} "$@"; }; sleep() { echo retried; }; ${loop}`;
     const { code, stdout, stderr } = await execute(["bash", "-c", script], {

@@ -8,7 +8,7 @@ import { duckdb } from "./support/readers.ts";
 import { jsonl, PYTHON, test, zstd } from "./support/sandbox.ts";
 import { NEEDS_ARIA2, seed } from "./support/swarm.ts";
 
-const ONE = "publish 2031-01 --type comments";
+const ONE = "publish 2031-01 --type comments --force";
 const states = ({ rows }) => rows.map(({ month, type, state }) => `${month} ${type} ${state}`).sort();
 const shardFiles = (box) => box.files("data").filter((name) => name.endsWith(".parquet"));
 
@@ -112,7 +112,7 @@ test("a dataset that the Go tool began is continued, and the owner's text surviv
   await box.ok(ONE, "--commit");
   hub.commitFiles(REPO, { "README.md": hub.text(REPO, "README.md").replace("<!-- arctic:start", "Above.\n\n$&") });
   bring(box, "submissions", "2031-01", 20);
-  await box.ok("publish 2031-01 --commit");
+  await box.ok("publish 2031-01 --force --commit");
 
   assert.deepEqual(await hubRows(hub, "comments", "2031-01"), expected);
   assert.ok(hub.text(REPO, "stats.csv").startsWith(`${header}\n${old}\n2031,1,comments,1,20,`));
@@ -151,7 +151,7 @@ test("two publishers on one repository both land", async (box) => {
   const shared = bring(box, "comments", "2031-03", 120, "b");
   await Promise.all(
     [["a", "2031-01"], ["b", "2031-02"]].map(([data, month]) =>
-      box.ok(`publish ${month},2031-03 --type comments --commit --chunk-lines 2 --data-dir ${data}`)
+      box.ok(`publish ${month},2031-03 --type comments --commit --force --chunk-lines 2 --data-dir ${data}`)
     ),
   );
   assert.deepEqual(await Promise.all(["01", "02", "03"].map((month) => hubRows(hub, "comments", `2031-${month}`))), [
@@ -166,7 +166,7 @@ for (const transfer of ["basic", "multipart", "xet"]) {
   test(`what goes up by ${transfer} comes down with Python and reads in DuckDB`, async (box) => {
     await using hub = Object.assign(await HubServer.start(box), { transfer, partSize: 50_000 });
     const expected = bring(box, "submissions", "2031-01", 2000);
-    await box.ok("publish 2031-01 --commit --chunk-lines 900");
+    await box.ok("publish 2031-01 --force --commit --chunk-lines 900");
     assert.ok(hub.requests.some(({ step }) => step === { basic: "put", multipart: "part", xet: "xorb" }[transfer]));
     const folder = await pythonDownload(box, hub, REPO);
     const [{ data_files: [{ path }] }] =

@@ -68,14 +68,16 @@ test("a fragment replaces a larger import only with --force, and users' files st
 });
 
 test("two inputs never share a folder, and strangers' shards are not overwritten", async (box) => {
-  const { stderr } = await box.exits(
-    4,
+  await box.ok(
     "process",
     box.write("a/RC_x.jsonl", comments(5)),
     box.write("b/RC_x.jsonl", comments(9)),
     "--out out",
   );
-  assert.match(stderr, /would replace/);
+  assert.deepEqual(box.files("out").filter((name) => name.endsWith(".parquet")), [
+    "RC_x/000.parquet",
+    "RC_x~2/000.parquet",
+  ]);
   box.write("theirs/RC_x/000.parquet", "theirs");
   await box.exits(1, "process a --out theirs");
   assert.equal(box.read("theirs/RC_x/000.parquet"), "theirs");

@@ -36,7 +36,7 @@ async function compare(): Promise<void> {
     RECORD_TYPES.map((type) => bring(box, type, month, 300))
   );
   await box.ok(`forget --id t1_${forgotten.id}`);
-  const flags = [`${FIRST}..${LAST}`, "--commit", "--chunk-lines", "100", "--raw-dir", box.path("data/raw")];
+  const flags = [`${FIRST}..${LAST}`, "--commit", "--force", "--chunk-lines", "100", "--raw-dir", box.path("data/raw")];
   await box.ok("publish", flags, `--repo ${PLAIN}`);
 
   // One commit hangs, so that a task has to come back from exit 75.

@@ -1,35 +1,44 @@
 // Runs one command, in the thread that confines it.
 
+import { untilAborted } from "../runtime/abort.ts";
 import { messageOf } from "../runtime/errors.ts";
 import { type Invocation, runCommand } from "./commands.ts";
 import { Context } from "./context.ts";
-import { exitCodeOf } from "./exit-codes.ts";
+import { EXIT, exitCodeOf } from "./exit-codes.ts";
 import type { Settings } from "./settings.ts";
 
-let context: Context | undefined;
+const stopping = new AbortController();
+const INTERRUPTED = new Error("interrupted");
+
+/** An error that nothing awaited ends the command like any other. */
+function stopOnStrayErrors(): void {
+  const stopFor = (event: Event, error: unknown): void => {
+    event.preventDefault();
+    stopping.abort(error);
+  };
+  addEventListener("error", (event) => stopFor(event, event.error));
+  addEventListener("unhandledrejection", (event) => stopFor(event, event.reason));
+}
 
 /** Resolves to the exit code. */
 export async function run({ invocation, settings }: { invocation: Invocation; settings: Settings }): Promise<number> {
-  context = new Context(settings);
-  const stray = Promise.withResolvers<never>();
-  const catchStray = (event: Event, error: unknown): void => {
-    event.preventDefault();
-    stray.reject(error);
-  };
-  addEventListener("error", (event) => catchStray(event, event.error));
-  addEventListener("unhandledrejection", (event) => catchStray(event, event.reason));
+  const context = new Context(settings, stopping.signal);
+  stopOnStrayErrors();
   try {
-    return await Promise.race([runCommand(context, invocation), stray.promise]);
+    return await untilAborted(stopping.signal, runCommand(context, invocation));
   } catch (error) {
-    context.screen.say(`arctic: ${settings.verbose && error instanceof Error && error.stack || messageOf(error)}`);
+    if (error === INTERRUPTED) return EXIT.interrupted;
+    const stack = settings.verbose && error instanceof Error ? error.stack : undefined;
+    context.screen.say(`arctic: ${stack ?? messageOf(error)}`);
     return exitCodeOf(error);
   } finally {
-    stop();
+    context.screen.close();
+    // Whatever a failure has left running stops too, and clears what it had half written.
+    stopping.abort();
   }
 }
 
-/** Every write survives `kill -9`, so stopping needs only tidiness: the bars, and shards that were half written. */
+/** Every write survives `kill -9`, so stopping needs only tidiness, which each job sees to when its signal aborts. */
 export function stop(): void {
-  context?.screen.close();
-  dispatchEvent(new Event("arctic:stop"));
+  stopping.abort(INTERRUPTED);
 }

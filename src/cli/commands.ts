@@ -3,7 +3,7 @@
 import type { Context } from "./context.ts";
 
 const COMMANDS = {
-  catalog: () => import("./commands/catalog.ts"),
+  catalog: () => import("./commands/catalog-list.ts"),
   "catalog add": () => import("./commands/catalog-add.ts"),
   "catalog refresh": () => import("./commands/catalog-refresh.ts"),
   check: () => import("./commands/check.ts"),

@@ -1,10 +1,9 @@
 // What each command may reach. Its work runs in a thread that has these permissions and no others.
 
-import { resolve } from "node:path";
 import type { Role } from "../runtime/thread.ts";
 import type { Invocation } from "./commands.ts";
 import type { SelectionFlags } from "./selection.ts";
-import { expandHome, type Settings } from "./settings.ts";
+import { absolutePath, expandHome, type Settings } from "./settings.ts";
 
 export interface Reach {
   /** Beside arctic's own directories. What may be written may also be read. */
@@ -34,7 +33,7 @@ async function hasOwnTorrents({ directories }: Settings): Promise<boolean> {
 
 /** Undefined for a command that reads nothing from anyone, and so needs no thread of its own. */
 export async function reachOf({ name, args }: Invocation, settings: Settings): Promise<Reach | undefined> {
-  const { apiUrl, catalogUrl, hubToken } = settings.services;
+  const { apiUrl, catalogUrl, hubToken } = settings.job.services;
   switch (name) {
     case "process":
       return { read: args.inputs, write: [args.out], threads: ["decoder", "worker"] };
@@ -79,7 +78,7 @@ export function permissionsFor(
   { directories }: Settings,
 ): Record<Role, Deno.PermissionOptionsObject> {
   const paths = (named: (string | undefined)[]): string[] =>
-    named.flatMap((path) => path === undefined ? [] : [resolve(path)]);
+    named.flatMap((path) => path === undefined ? [] : [absolutePath(path)]);
   const writable = [...Object.values(directories), ...paths(write)];
   // The threads that parse strangers' data can read, and do nothing else. A permission that is not named is denied.
   const reader = { read: [...writable, ...paths(read)], import: "inherit" as const };

@@ -1,6 +1,8 @@
-// What a command has to work with: its settings and the terminal.
+// What a command has to work with: its settings, the terminal, and the workspace that it hands to its job.
 
 import { configureSync, type LogRecord } from "@logtape/logtape";
+import { measureBudget } from "../engine/budget.ts";
+import type { Workspace } from "../jobs/workspace.ts";
 import type { ColumnType } from "../records/batch.ts";
 import { failedWriting } from "../runtime/errors.ts";
 import { writeAll } from "../runtime/files.ts";
@@ -14,7 +16,7 @@ export class Context {
   readonly screen: Screen;
   readonly stdout: Destination;
 
-  constructor(readonly settings: Settings) {
+  constructor(readonly settings: Settings, readonly signal: AbortSignal) {
     const { quiet, verbose, interactive, color } = settings;
     this.screen = new Screen({ quiet, interactive, color: color.stderr });
     const isTerminal = Deno.stdout.isTerminal();
@@ -42,6 +44,15 @@ export class Context {
     });
   }
 
+  workspace(): Workspace {
+    const { settings: { job, directories, limits }, signal, screen: { startMeter } } = this;
+    return { ...job, directories, budget: measureBudget(limits), signal, startMeter };
+  }
+
+  print(text: string): Promise<boolean> {
+    return this.stdout.write(new TextEncoder().encode(text));
+  }
+
   /** Whether the output is for a person, who has not asked for any particular form. */
   get isGlance(): boolean {
     const { formatChosen, output: { fields, template } } = this.settings;
@@ -54,11 +65,9 @@ export class Context {
   }
 
   async printRecord(record: Record<string, string | number | boolean>): Promise<void> {
-    const typeOf = (value: unknown): ColumnType =>
-      typeof value === "string" ? "text" : typeof value === "number" ? "double" : "boolean";
-    await using report = this.report(
-      Object.fromEntries(Object.entries(record).map(([name, value]) => [name, typeOf(value)])),
-    );
+    const TYPES: Record<string, ColumnType> = { string: "text", number: "double", boolean: "boolean" };
+    const types = Object.entries(record).map(([name, value]) => [name, TYPES[typeof value]]);
+    await using report = this.report(Object.fromEntries(types));
     await report.print([record]);
   }
 }

@@ -1,118 +1,186 @@
-// List flags: commas, repeats, and `@file` as editors and spreadsheets save it.
+// List flags: commas, repeats, and `@file`.
 
-import { type Entity, type EntityKind, parseEntity, parseId } from "../records/names.ts";
-import type { RecordId } from "../records/ids.ts";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import {
+  itemsOfList,
+  type ListKind,
+  spreadsheetCells,
+  type TableRow,
+  withoutFormulaGuard,
+} from "../formats/text/list-file.ts";
+import { IdSet, keysOfIds, type SharedIds } from "../records/id-set.ts";
+import { fullname, hasPrefix, type IdsByType, type RecordId } from "../records/ids.ts";
+import { type EntityKind, isNobody, parseEntity, parseId } from "../records/names.ts";
+import { RECORD_TYPES } from "../records/schema.ts";
 import { messageOf, UsageError } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
 import { expandHome } from "./settings.ts";
 
 const MAX_LIST_BYTES = 256 * 1024 * 1024;
+const IDS_AT_ONCE = 10_000;
+const INVISIBLE = /[\u200b-\u200f\u2060\ufeff]/g;
 
-interface Item {
-  text: string;
-  /** The flag, or the file and line. */
-  origin: string;
+function wordList(headers: string[], loneHeaders: string[], itemOf?: ListKind["itemOf"]): ListKind {
+  const cellsOf = (line: string): string[] => /^\s*#/.test(line) ? [] : spreadsheetCells(line);
+  return { headers, loneHeaders, itemOf, cellsOf, mayBeOneRow: true, remedy: "keep one item a line" };
 }
 
-async function readListFile(path: string, flag: string): Promise<string> {
-  const { getBOMEncoding } = await import("@exodus/bytes/encoding-lite.js");
+function idOfRow({ id, type }: TableRow): string | undefined {
+  const known = RECORD_TYPES.find((name) => name === type);
+  return id && known && !hasPrefix(id) ? fullname(known, id) : id;
+}
+
+const NAMES: Record<EntityKind, ListKind> = {
+  user: wordList(["author", "username", "user", "name"], ["author", "username"]),
+  subreddit: wordList(["subreddit", "name"], ["subreddit"]),
+};
+const IDS = wordList(["id"], ["id"], idOfRow);
+/** In a table of both types, a submission's thread is its own id. */
+const THREADS = wordList(["link_id", "id"], ["link_id", "id"], (row) => row.link_id || idOfRow(row));
+
+/** Commas divide cells only in a file named as CSV. Tabs do in any, since spreadsheets save text with them. */
+function termsKind(path: string): ListKind {
+  const unquoted = (cell: string): string => /^"((?:[^"]|"")*)"$/.exec(cell)?.[1].replaceAll('""', '"') ?? cell;
+  const tabbedCells = (line: string): string[] => line.split("\t").map((cell) => unquoted(cell.trim()));
+  return {
+    headers: ["term", "terms", "keyword", "keywords"],
+    loneHeaders: [],
+    cellsOf: /\.csv$/i.test(path) ? spreadsheetCells : tabbedCells,
+    mayBeOneRow: false,
+    remedy: "keep one term a line, in quotes if it holds , or ;",
+  };
+}
+
+function readListFile(path: string, flag: string): string {
   let bytes;
   try {
-    if ((await Deno.stat(expandHome(path))).size > MAX_LIST_BYTES) throw new Error("it is larger than 256 MiB");
-    bytes = await Deno.readFile(expandHome(path));
+    if (Deno.statSync(expandHome(path)).size > MAX_LIST_BYTES) throw new Error("it is larger than 256 MiB");
+    bytes = Deno.readFileSync(expandHome(path));
   } catch (error) {
     const hint = flag === "--contains" ? "; write @@ for a term that starts with @" : "";
     throw new UsageError(`${flag}: cannot read the list ${path}: ${messageOf(error)}${hint}`);
   }
-  const text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8").decode(bytes);
-  if (/[\0\ufffd]/.test(text)) {
-    throw new UsageError(`${flag}: ${path} is not UTF-8 text; save it as UTF-8, one item a line`);
-  }
-  return text;
+  return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8").decode(bytes);
 }
 
-/** The lines that hold anything, as `cellsOf` divides them. Excel's `sep=` line is not one. */
-async function rowsIn(path: string, flag: string, cellsOf: (line: string) => string[]): Promise<Item[][]> {
-  return (await readListFile(path, flag)).split(/\r\n?|\n/).map((line, index) => {
-    const origin = `${flag}: ${path} line ${index + 1}`;
-    if (index === 0 && /^\s*sep=.$/.test(line)) return [];
-    try {
-      return cellsOf(line).filter((cell) => cell.trim()).map((text) => ({ text, origin }));
-    } catch {
-      throw new UsageError(`${origin} has a stray quote`);
-    }
-  }).filter((cells) => cells.length);
-}
-
-/** A spreadsheet quotes cells and pads rows with separators. */
-async function cellSplitter(): Promise<(line: string) => string[]> {
-  const { parse } = await import("csv-parse/sync");
-  return (line) =>
-    /[",;\t]/.test(line) ? parse(line, { delimiter: [",", ";", "\t"], trim: true })[0] ?? [] : [line.trim()];
-}
-
-function onlyColumn(rows: Item[][], remedy: string): Item[] {
-  const wide = rows.find((cells) => cells.length > 1);
-  if (wide) throw new UsageError(`${wide[0].origin} has ${wide.length} columns; ${remedy}`);
-  return rows.flat();
-}
-
-/** Several cells on several lines are a table, not a list. */
-async function namesIn(path: string, flag: string): Promise<Item[]> {
-  const split = await cellSplitter();
-  const rows = await rowsIn(path, flag, (line) => /^\s*#/.test(line) ? [] : split(line));
-  return rows.length === 1 ? rows[0] : onlyColumn(rows, "keep one item a line");
-}
-
-/** Commas divide cells only in a file named as CSV. Tabs do in any, since spreadsheets save text with them. */
-async function termsIn(path: string, flag: string): Promise<string[]> {
-  const unquoted = (cell: string): string => /^"((?:[^"]|"")*)"$/.exec(cell)?.[1].replaceAll('""', '"') ?? cell;
-  const split = /\.csv$/i.test(path)
-    ? await cellSplitter()
-    : (line: string) => line.split("\t").map((cell) => unquoted(cell.trim()));
-  const terms = onlyColumn(await rowsIn(path, flag, split), "keep one term a line, in quotes if it holds , or ;");
-  // Editors curl quotes as they are typed, and pasted text has no-break spaces. Both spellings are searched for.
-  const typed = (text: string): string =>
-    text.replace(/[\u00a0\u202f]/g, " ").replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
-  return terms.flatMap(({ text }) => [text, typed(text)]);
-}
-
-async function parseList<Parsed>(
-  values: string[],
+/** `parse` gives undefined for an item that is not `what`. */
+function* parseFile<Item>(
+  path: string,
   flag: string,
+  kind: ListKind,
   what: string,
-  parse: (text: string) => Parsed | undefined,
-): Promise<Parsed[]> {
-  const items = await Promise.all(
-    values.map((value) =>
-      value.startsWith("@")
-        ? namesIn(value.slice(1), flag)
-        : value.split(",").filter((text) => text.trim()).map((text) => ({ text, origin: flag }))
-    ),
-  );
-  // An empty list would select nothing, or everything. Neither was meant.
-  if (!items.some((some) => some.length)) throw new UsageError(`${flag}: the list is empty`);
-  return items.flat().map(({ text, origin }) => {
-    const parsed = parse(text.replace(/[\u200b-\u200f\u2060\ufeff]/g, ""));
-    if (parsed === undefined) throw new UsageError(`${origin}: "${text}" is not ${what}`);
-    return parsed;
+  parse: (text: string) => Item | undefined,
+): Generator<Item> {
+  const where = (line: number): string => `${flag}: ${path} line ${line}`;
+  const notText = (): UsageError =>
+    new UsageError(`${flag}: ${path} is not UTF-8 text; save it as UTF-8, one item a line`);
+  const content = readListFile(path, flag);
+  if (content.includes("\0")) throw notText();
+  for (const { text, line } of itemsOfList(content, kind, where)) {
+    // Only the wanted column matters: a record's text may hold U+FFFD.
+    if (text.includes("\ufffd")) throw notText();
+    const item = parse(text);
+    if (item === undefined) throw new UsageError(`${where(line)}: "${text}" is not ${what}`);
+    yield item;
+  }
+}
+
+/** The items of one value of a flag. */
+function parseValue<Item>(
+  value: string,
+  flag: string,
+  kind: ListKind,
+  what: string,
+  parse: (text: string) => Item | undefined,
+): IteratorObject<Item> {
+  const parseClean = (text: string): Item | undefined => parse(withoutFormulaGuard(text.replace(INVISIBLE, "")));
+  if (value.startsWith("@")) return parseFile(value.slice(1), flag, kind, what, parseClean);
+  return value.split(",").values().filter((text) => text.trim()).map((text) => {
+    const item = parseClean(text);
+    if (item === undefined) throw new UsageError(`${flag}: "${text}" is not ${what}`);
+    return item;
   });
 }
 
-export async function nameList(values: string[], flag: string, kind: EntityKind): Promise<string[]> {
-  const named = (entity?: Entity): string | undefined => entity?.kind === kind ? entity.name : undefined;
-  return [...new Set(await parseList(values, flag, `a ${kind}'s name`, (text) => named(parseEntity(text, kind))))];
+/** An empty list would select nothing, or everything. Neither was meant. */
+function refuseEmpty(count: number, flag: string): void {
+  if (count === 0) throw new UsageError(`${flag}: the list is empty`);
 }
 
-export function idList(values: string[], flag: string): Promise<RecordId[]> {
-  return parseList(values, flag, "an id", parseId);
+/** A list of authors that was taken from records has [deleted] in it, which is thousands of people and none of them. */
+function withoutNobody(names: string[], value: string, flag: string): string[] {
+  const people = names.filter((name) => !isNobody(name));
+  if (!value.startsWith("@") || people.length === 0 || people.length === names.length) return names;
+  const nobody = names.find(isNobody);
+  log.warn`${flag}: left out ${nobody} in ${value.slice(1)}, which is no one user; give it on its own to include it`;
+  return people;
 }
 
-/** A term may hold commas, so each flag or line is one. */
-export async function termList(values: string[], flag: string): Promise<string[]> {
-  const terms = await Promise.all(
-    values.map((value) => /^@[^@]/.test(value) ? termsIn(value.slice(1), flag) : [value.replace(/^@@/, "@")]),
-  );
-  if (terms.flat().length === 0) throw new UsageError(`${flag}: the list is empty`);
-  if (terms.flat().includes("")) throw new UsageError(`${flag}: a term is empty`);
-  return [...new Set(terms.flat())];
+export function nameList(values: string[], flag: string, kind: EntityKind, { keepsNobody = false } = {}): string[] {
+  const parseName = (text: string): string | undefined => {
+    const entity = parseEntity(text, kind);
+    return entity?.kind === kind ? entity.name : undefined;
+  };
+  const names = values.flatMap((value) => {
+    const listed = [...new Set(parseValue(value, flag, NAMES[kind], `a ${kind}'s name`, parseName))];
+    return keepsNobody ? listed : withoutNobody(listed, value, flag);
+  });
+  refuseEmpty(names.length, flag);
+  return [...new Set(names)];
+}
+
+export function* idList(values: string[], flag: string, kind = IDS): Generator<RecordId> {
+  let count = 0;
+  for (const value of values) {
+    for (const id of parseValue(value, flag, kind, "an id", parseId)) {
+      count++;
+      yield id;
+    }
+  }
+  refuseEmpty(count, flag);
+}
+
+/** An id without a type is in both sets. Only a few thousand are ever strings at once. */
+function packByType(ids: Iterable<RecordId>): IdsByType<SharedIds> {
+  const sets = { comments: new IdSet(), submissions: new IdSet() };
+  const pending: RecordId[] = [];
+  const pack = (): void => {
+    const keys = keysOfIds(pending.map(({ id }) => id));
+    pending.splice(0).forEach(({ type }, place) => {
+      if (type !== "submissions") sets.comments.add(keys, place);
+      if (type !== "comments") sets.submissions.add(keys, place);
+    });
+  };
+  for (const id of ids) if (pending.push(id) === IDS_AT_ONCE) pack();
+  pack();
+  return { comments: sets.comments.share(), submissions: sets.submissions.share() };
+}
+
+export function idSets(values: string[], flag: string): IdsByType<SharedIds> {
+  return packByType(idList(values, flag));
+}
+
+export function threadSet(values: string[], flag: string): SharedIds {
+  const asSubmission = ({ type, id }: RecordId): RecordId => {
+    if (type !== "comments") return { type: "submissions", id };
+    throw new UsageError(`${flag}: ${fullname(type, id)} is a comment; use --id with --threads for its discussion`);
+  };
+  return packByType(idList(values, flag, THREADS).map(asSubmission)).submissions;
+}
+
+/** Editors curl quotes as they are typed, and pasted text has no-break spaces. */
+function plainSpelling(term: string): string {
+  return term.replace(/[\u00a0\u202f]/g, " ").replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+}
+
+/** A term may hold commas, so each flag or line is one. A file's terms are searched for in both spellings. */
+export function termList(values: string[], flag: string): string[] {
+  const terms = values.flatMap((value) => {
+    if (!/^@[^@]/.test(value)) return [value.replace(/^@@/, "@")];
+    const path = value.slice(1);
+    return [...parseFile(path, flag, termsKind(path), "a term", (term) => [term, plainSpelling(term)])].flat();
+  });
+  refuseEmpty(terms.length, flag);
+  if (terms.includes("")) throw new UsageError(`${flag}: a term is empty`);
+  return [...new Set(terms)];
 }

@@ -10,7 +10,7 @@ import {
   type Value,
 } from "../records/batch.ts";
 import { type Layout, type OutputOptions, planLayout } from "../formats/text/layout.ts";
-import { render, renderHeader } from "../formats/text/render.ts";
+import { render, type Rendered, renderHeader } from "../formats/text/render.ts";
 import type { TableStyle, TableWriter } from "../formats/text/table.ts";
 import { withScratch } from "../runtime/kernel.ts";
 
@@ -61,12 +61,13 @@ export class Printer {
   }
 
   /** Rows that `render` has already made into bytes. */
-  printRendered(bytes: Uint8Array, rows: number): Promise<void> {
+  printRendered(pieces: Rendered, rows: number): Promise<void> {
     if (rows === 0) return this.#writing;
     this.begin();
-    if (this.rows === 0 && this.layout.format === "json") bytes.set(encode("["));
+    if (this.rows === 0 && this.layout.format === "json") pieces[0].set(encode("["));
     this.rows += rows;
-    return this.#write(bytes);
+    for (const piece of pieces) this.#write(piece);
+    return this.#writing;
   }
 
   async #print(build: (room: number) => Table): Promise<void> {
@@ -106,9 +107,9 @@ export class Printer {
   async [Symbol.asyncDispose](): Promise<void> {
     const writer = await this.#table;
     clearInterval(this.#flusher);
-    await this.#write(
-      encode(writer ? writer.finish() : this.layout.format !== "json" ? "" : this.rows ? "\n]\n" : "[]\n"),
-    );
+    if (writer) await this.#write(encode(writer.finish()));
+    if (this.layout.format === "json") await this.#write(encode(this.rows ? "\n]\n" : "[]\n"));
+    await this.#writing;
   }
 }
 
@@ -124,14 +125,20 @@ export class Report<Name extends string> implements AsyncDisposable {
 
   /** Returns how many rows it printed. */
   async print(rows: Iterable<Partial<Record<Name, Value>>>): Promise<number> {
-    const iterator = Iterator.from(rows);
     const before = this.#printer.rows;
-    for (let some = []; this.#printer.wantsMore; some = []) {
-      for (let next; some.length < ROWS_AT_ONCE && !(next = iterator.next()).done;) some.push(next.value);
-      if (some.length) await this.#printer.printValues(this.types, some);
-      if (some.length < ROWS_AT_ONCE) break;
+    const some: Partial<Record<Name, Value>>[] = [];
+    for (const row of rows) {
+      if (!this.#printer.wantsMore) break;
+      if (some.push(row) === ROWS_AT_ONCE) await this.#printer.printValues(this.types, some.splice(0));
     }
+    if (some.length) await this.#printer.printValues(this.types, some);
     return this.#printer.rows - before;
+  }
+
+  /** Ends the report once the work that prints to it has, so that what is said next comes after the last row. */
+  async closeAfter<Result>(work: Promise<Result>): Promise<Result> {
+    await using _report = this;
+    return await work;
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -1,90 +1,70 @@
-// Where selected comments and submissions go, and so which of their columns are read.
+// Where selected comments and submissions are printed, and so which of their columns are read.
 
-import { valuesOf } from "../records/batch.ts";
-import { RECORD_TYPES, type RecordType, schemaOf } from "../records/schema.ts";
-import { type OutputOptions, planLayout } from "../formats/text/layout.ts";
+import type { PartialResult, Sink } from "../engine/plan.ts";
+import { DERIVED_FIELDS } from "../engine/sinks/projection.ts";
+import { type FieldChoice, type OutputOptions, planLayout } from "../formats/text/layout.ts";
 import type { TreeRecord } from "../formats/text/thread-tree.ts";
+import type { RecordConsumer, Shape } from "../jobs/record-consumer.ts";
+import { valuesOf } from "../records/batch.ts";
+import { fieldNames, RECORD_TYPES, TEXT_FIELDS } from "../records/schema.ts";
+import { release } from "../runtime/kernel.ts";
 import { log } from "../runtime/log.ts";
-import { TEXT_FIELDS } from "../engine/select/selection.ts";
-import type { Selected, Wanted } from "../engine/select/selector.ts";
 import type { Context } from "./context.ts";
 import { type Destination, Printer } from "./printer.ts";
 
-/** What an input has to offer. */
-export interface Offer {
-  type: RecordType;
-  fields: string[];
-}
-
-export interface RecordOutput extends AsyncDisposable {
-  readonly rows: number;
-  readonly wantsMore: boolean;
-  wanted(offer: Offer): Wanted;
-  take(selected: Selected): Promise<void>;
-}
-
 /** All the columns side by side would leave a terminal no room for the text. */
-const AT_A_GLANCE = ["type", "created_at", "subreddit", "author", "score", "text"];
-/** Fields that are made on the way, whatever the input holds. */
-const DERIVED = ["type", "text", "permalink"];
+const AT_A_GLANCE = ["created_at", "subreddit", "author", "score", "text"];
 const MAX_TREE_RECORDS = 100_000;
 
-export class PrintedRecords extends Printer implements RecordOutput {
-  constructor(offers: Offer[], options: OutputOptions, destination: Destination, isGlance = false) {
-    const types = RECORD_TYPES.filter((type) => offers.some((offer) => offer.type === type));
-    const held = [
-      ...new Set(
-        types.flatMap((type) => offers.filter((offer) => offer.type === type).flatMap((offer) => offer.fields)),
-      ),
-    ];
-    const usual = ["type", ...isGlance ? AT_A_GLANCE.slice(1) : held].slice(types.length > 1 ? 0 : 1);
-    const valid = [
-      ...new Set([...RECORD_TYPES.flatMap((type) => schemaOf(type).map((field) => field.name)), ...held, ...DERIVED]),
-    ];
-    super(
-      planLayout(options, { valid, usual, url: "permalink", raw: types.flatMap((type) => TEXT_FIELDS[type]) }),
-      options,
-      destination,
-    );
-  }
+function fieldChoice(shapes: Shape[], isGlance: boolean): FieldChoice {
+  const types = RECORD_TYPES.filter((type) => shapes.some((shape) => shape.type === type));
+  const inTypeOrder = types.flatMap((type) => shapes.filter((shape) => shape.type === type));
+  const held = [...new Set(inTypeOrder.flatMap((shape) => shape.fields))];
+  const shown = isGlance ? AT_A_GLANCE : held;
+  return {
+    valid: [...new Set([...RECORD_TYPES.flatMap((type) => fieldNames(type)), ...held, ...DERIVED_FIELDS])],
+    usual: types.length > 1 ? [...new Set(["type", ...shown])] : shown,
+    url: "permalink",
+    raw: types.flatMap((type) => TEXT_FIELDS[type]),
+  };
+}
 
-  wanted(offer: Offer): Wanted {
-    const { layout, options: { limit } } = this;
-    const fields = layout.ownFields
-      ? offer.fields
-      : [...new Set(layout.fields)].filter((name) => DERIVED.includes(name) || offer.fields.includes(name));
+export class PrintedRecords extends Printer implements RecordConsumer {
+  readonly sink: Sink;
+
+  constructor(shapes: Shape[], options: OutputOptions, destination: Destination, isGlance = false) {
+    super(planLayout(options, fieldChoice(shapes, isGlance)), options, destination);
+    const { layout } = this;
+    const fields = layout.ownFields ? undefined : [...new Set(layout.fields)];
     // Only this thread can count up to a limit, or align a table.
-    return { fields, limit, layout: limit || layout.format === "table" ? undefined : layout };
+    const isMadeHere = options.limit > 0 || layout.format === "table";
+    this.sink = isMadeHere ? { kind: "rows", fields, limit: options.limit } : { kind: "text", fields, layout };
   }
 
-  async take({ rows, rendered, batch }: Selected): Promise<void> {
-    if (rendered) await this.printRendered(rendered, rows);
-    else if (batch) await this.printBatch(batch);
+  async take({ rows, text, batch }: PartialResult): Promise<void> {
+    if (text) await this.printRendered(text, rows);
+    if (batch) await this.printBatch(batch);
+    for (const { buffer } of text ?? (batch ? [batch] : [])) release(buffer);
   }
 }
 
-class PrintedTrees implements RecordOutput {
+class PrintedTrees implements RecordConsumer {
+  readonly sink: Sink;
   readonly #records: TreeRecord[] = [];
 
   constructor(
     readonly tree: typeof import("../formats/text/thread-tree.ts"),
     readonly limit: number,
     readonly terminal: Destination,
-  ) {}
-
-  get rows(): number {
-    return this.#records.length;
+  ) {
+    this.sink = { kind: "rows", fields: tree.TREE_FIELDS };
   }
 
   get wantsMore(): boolean {
-    return this.rows < MAX_TREE_RECORDS;
+    return this.#records.length < MAX_TREE_RECORDS;
   }
 
-  wanted(offer: Offer): Wanted {
-    return { fields: this.tree.TREE_FIELDS.filter((name) => name === "type" || offer.fields.includes(name)) };
-  }
-
-  take({ batch }: Selected): Promise<void> {
+  take({ batch }: PartialResult): Promise<void> {
     const columns = batch?.columns.map(({ name }) => ({ name, values: valuesOf(batch, name) })) ?? [];
     for (let row = 0; row < (batch?.rows ?? 0); row++) {
       this.#records.push(Object.fromEntries(columns.map(({ name, values }) => [name, values[row]])));
@@ -98,7 +78,7 @@ class PrintedTrees implements RecordOutput {
       if (!await write(new TextEncoder().encode(text))) return;
     }
     if (!this.wantsMore) {
-      log.warn`the tree stops after ${this.rows} records, so it lacks some; -o jsonl prints them all`;
+      log.warn`the tree stops after ${this.#records.length} records, so it lacks some; -o jsonl prints them all`;
     }
   }
 }
@@ -106,11 +86,11 @@ class PrintedTrees implements RecordOutput {
 /** A terminal that has not been asked for anything else gets a short table, or with `threads` a tree. */
 export async function openRecordOutput(
   { settings: { output }, stdout, isGlance }: Context,
-  offers: Offer[],
+  shapes: Shape[],
   threads = false,
-): Promise<RecordOutput> {
+): Promise<RecordConsumer> {
   if (isGlance && threads) {
     return new PrintedTrees(await import("../formats/text/thread-tree.ts"), output.limit, stdout);
   }
-  return new PrintedRecords(offers, output, stdout, isGlance);
+  return new PrintedRecords(shapes, output, stdout, isGlance);
 }

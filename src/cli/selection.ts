@@ -1,13 +1,11 @@
 // From the selection's flags to the selection.
 
 import { createHash } from "node:crypto";
+import { compilePattern } from "../engine/select/pattern-syntax.ts";
+import type { Selection } from "../engine/select/selection.ts";
 import { parsePeriod } from "../records/dates.ts";
-import type { RecordId } from "../records/ids.ts";
 import type { RecordType } from "../records/schema.ts";
 import { messageOf, UsageError } from "../runtime/errors.ts";
-import { compilePattern } from "../engine/select/patterns.ts";
-import type { IdsByType, Selection } from "../engine/select/selection.ts";
-import { idList, nameList, termList } from "./lists.ts";
 import { expandHome } from "./settings.ts";
 
 /** A shorter key can be guessed, and with it every name. */
@@ -32,13 +30,6 @@ export type SelectionFlags = {
   pseudonymize?: string;
 };
 
-export function idsByType(ids: RecordId[]): IdsByType {
-  const of = (
-    wanted: RecordType,
-  ): string[] => [...new Set(ids.filter(({ type = wanted }) => type === wanted).map(({ id }) => id))];
-  return { comments: of("comments"), submissions: of("submissions") };
-}
-
 async function readKey(path: string): Promise<string> {
   const bytes = await Deno.readFile(expandHome(path)).catch((error) => {
     throw new UsageError(`--pseudonymize: cannot read the key: ${messageOf(error)}`);
@@ -53,32 +44,37 @@ async function readKey(path: string): Promise<string> {
   return createHash("sha256").update(key, "latin1").digest("hex");
 }
 
-async function threadIds(values: string[]): Promise<string[]> {
-  const ids = await idList(values, "--link-id");
-  const comment = ids.find(({ type }) => type === "comments");
-  if (comment) {
-    throw new UsageError(`--link-id: t1_${comment.id} is a comment; use --id with --threads for its discussion`);
-  }
-  return idsByType(ids).submissions;
+type Lists = Pick<Selection, "subreddits" | "authors" | "excludedAuthors" | "ids" | "linkIds" | "terms">;
+
+async function resolveLists(
+  { subreddit, author, excludeAuthor, id, linkId, contains }: SelectionFlags,
+): Promise<Lists> {
+  if (![subreddit, author, excludeAuthor, id, linkId, contains].some(Boolean)) return {};
+  const { idSets, nameList, termList, threadSet } = await import("./lists.ts");
+  return {
+    subreddits: subreddit && nameList(subreddit, "--subreddit", "subreddit"),
+    authors: author && nameList(author, "--author", "user"),
+    excludedAuthors: excludeAuthor && nameList(excludeAuthor, "--exclude-author", "user", { keepsNobody: true }),
+    ids: id && idSets(id, "--id"),
+    linkIds: linkId && threadSet(linkId, "--link-id"),
+    terms: contains && termList(contains, "--contains"),
+  };
 }
 
 export async function resolveSelection(flags: SelectionFlags): Promise<Selection> {
-  if (flags.seed !== undefined && flags.sample === undefined) throw new UsageError("--seed needs --sample");
-  flags.regex?.forEach(compilePattern);
+  const { sample: rate, seed, threads: byThread = false, regex: patterns, minScore, dropDeleted, pseudonymize } = flags;
+  if (seed !== undefined && rate === undefined) throw new UsageError("--seed needs --sample");
+  patterns?.forEach(compilePattern);
+  const period = parsePeriod(flags.after, flags.before);
+  const lists = await resolveLists(flags);
+  const names = [...lists.authors ?? [], ...lists.excludedAuthors ?? []];
   return {
-    period: parsePeriod(flags.after, flags.before),
-    subreddits: flags.subreddit && await nameList(flags.subreddit, "--subreddit", "subreddit"),
-    authors: flags.author && await nameList(flags.author, "--author", "user"),
-    excludedAuthors: flags.excludeAuthor && await nameList(flags.excludeAuthor, "--exclude-author", "user"),
-    ids: flags.id && idsByType(await idList(flags.id, "--id")),
-    linkIds: flags.linkId && await threadIds(flags.linkId),
-    terms: flags.contains && await termList(flags.contains, "--contains"),
-    patterns: flags.regex,
-    minScore: flags.minScore,
-    dropDeleted: flags.dropDeleted,
-    sample: flags.sample === undefined
-      ? undefined
-      : { rate: flags.sample, seed: flags.seed ?? 0, byThread: flags.threads ?? false },
-    pseudonymKey: flags.pseudonymize === undefined ? undefined : await readKey(flags.pseudonymize),
+    period,
+    ...lists,
+    patterns,
+    minScore,
+    dropDeleted,
+    sample: rate === undefined ? undefined : { rate, seed: seed ?? 0, byThread },
+    pseudonyms: pseudonymize === undefined ? undefined : { key: await readKey(pseudonymize), names },
   };
 }

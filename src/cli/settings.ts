@@ -1,15 +1,17 @@
 // The global flags and the environment, resolved into plain values.
 
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
+import type { Limits } from "../engine/budget.ts";
+import type { JobSettings, Services } from "../jobs/workspace.ts";
 import type { Format, OutputOptions } from "../formats/text/layout.ts";
 import { UsageError } from "../runtime/errors.ts";
 import { VERSION } from "../runtime/version.ts";
 import type { Directories } from "../store/layout.ts";
-import type { Engine } from "../store/manifest.ts";
-import { amount, count, engineName, listOrOff, webAddress } from "./values.ts";
+import type { EngineName } from "../store/manifest.ts";
+import { amount, count, engineName, MAX_WORKERS, onOrOff, routerList, trackerList, webAddress } from "./values.ts";
 
 export interface GlobalFlags {
-  output?: Format;
+  output?: Format | "auto";
   fields?: string[];
   header: boolean;
   template?: string;
@@ -23,7 +25,8 @@ export interface GlobalFlags {
   dataDir?: string;
   rawDir?: string;
   workDir?: string;
-  engine?: Engine;
+  repoRoot?: string;
+  engine?: EngineName;
   chunkLines?: number;
   timeout?: number;
   userAgent?: string;
@@ -38,28 +41,11 @@ export interface Settings {
   interactive: boolean;
   quiet: boolean;
   verbose: boolean;
-  workers: number;
+  limits: Limits;
   directories: Directories;
-  engine: Engine;
-  shardRows: number;
-  minFreeBytes: number;
-  timeoutMs: number;
-  userAgent: string;
-  services: Services;
-}
-
-export interface Services {
-  apiUrl: string;
-  hubUrl: string;
-  /** The Hub's token, or else the file that may hold it. */
-  hubToken: { value?: string; path: string };
-  catalogUrl: string;
-  /** Where `<info hash>.torrent` files are. */
-  torrentUrl: string;
-  /** Replaces the built-in catalog's trackers; empty for none. */
-  trackers?: string[];
-  /** Replaces the public DHT routers; empty turns the DHT off. */
-  dhtRouters?: string[];
+  job: JobSettings;
+  /** The shards in one commit, where the environment says. */
+  commitShards?: number;
 }
 
 /** An empty variable counts as unset, as it does in an Actions `env:` block. */
@@ -82,9 +68,14 @@ function home(): string {
   return path;
 }
 
+/** Left to find the working directory itself, `resolve` takes milliseconds to load node:process. */
+export function absolutePath(path: string): string {
+  return isAbsolute(path) ? resolve(path) : resolve(Deno.cwd(), path);
+}
+
 /** `--data-dir=~/x` and a quoted variable reach us with the tilde in them. */
 export function expandHome(path: string): string {
-  return resolve(path.replace(/^~(?=$|[/\\])/, home));
+  return absolutePath(path.replace(/^~(?=$|[/\\])/, home));
 }
 
 function hubTokenPath(): string {
@@ -93,17 +84,64 @@ function hubTokenPath(): string {
   return expandHome(variable("HF_TOKEN_PATH") ?? join(variable("HF_HOME") ?? join(cache, "huggingface"), "token"));
 }
 
+function resolveDirectories(flags: GlobalFlags): Directories {
+  const dataHome = (): string => variable("XDG_DATA_HOME") ?? join(home(), ".local", "share");
+  const data = expandHome(flags.dataDir ?? variable("ARCTIC_DATA_DIR") ?? join(dataHome(), "arctic"));
+  const work = expandHome(flags.workDir ?? variable("ARCTIC_WORK_DIR") ?? join(data, "work"));
+  return {
+    data,
+    raw: expandHome(flags.rawDir ?? variable("ARCTIC_RAW_DIR") ?? join(data, "raw")),
+    work,
+    repo: expandHome(flags.repoRoot ?? variable("ARCTIC_REPO_ROOT") ?? join(work, "publishing")),
+  };
+}
+
+function resolveLimits({ workers = 0 }: GlobalFlags): Limits {
+  const limit = (name: string): number | undefined => parsedVariable(name, count(0, MAX_WORKERS));
+  return {
+    workers,
+    maxDownloads: limit("ARCTIC_MAX_DOWNLOADS"),
+    maxProcess: limit("ARCTIC_MAX_PROCESS"),
+    maxConvertWorkers: limit("ARCTIC_MAX_CONVERT"),
+    maxDecodes: limit("ARCTIC_MAX_DECODES"),
+  };
+}
+
+function resolveServices(): Services {
+  return {
+    hubUrl: parsedVariable("HF_ENDPOINT", webAddress) ?? "https://huggingface.co",
+    hubToken: { value: variable("HF_TOKEN"), path: hubTokenPath() },
+    apiUrl: parsedVariable("ARCTIC_API_URL", webAddress) ?? "https://arctic-shift.photon-reddit.com",
+    catalogUrl: parsedVariable("ARCTIC_CATALOG_URL", webAddress) ??
+      "https://raw.githubusercontent.com/ArthurHeitmann/arctic_shift/master/download_links.md",
+    torrentUrl: parsedVariable("ARCTIC_TORRENT_URL", webAddress) ?? "https://academictorrents.com/download",
+    trackers: parsedVariable("ARCTIC_TRACKERS", trackerList),
+    dhtRouters: parsedVariable("ARCTIC_DHT", routerList),
+  };
+}
+
+function resolveJobSettings(flags: GlobalFlags): JobSettings {
+  const gigabytes = (name: string): number => (parsedVariable(name, amount) ?? 0) * 1e9;
+  return {
+    engine: flags.engine ?? parsedVariable("ARCTIC_ENGINE", engineName) ?? "native",
+    shardRows: flags.chunkLines ?? parsedVariable("ARCTIC_CHUNK_LINES", count(1)) ?? 500_000,
+    minFreeBytes: gigabytes("ARCTIC_MIN_FREE_GB"),
+    downloadFloorBytes: gigabytes("ARCTIC_DOWNLOAD_FLOOR_GB"),
+    timeoutMs: flags.timeout ?? 60_000,
+    userAgent: flags.userAgent ?? `arctic/${VERSION} (command line for the public Reddit archive)`,
+    services: resolveServices(),
+  };
+}
+
 export function resolveSettings(flags: GlobalFlags): Settings {
-  const data = expandHome(
-    flags.dataDir ?? variable("ARCTIC_DATA_DIR") ??
-      join(variable("XDG_DATA_HOME") ?? join(home(), ".local", "share"), "arctic"),
-  );
   const canDraw = (stream: { isTerminal(): boolean }): boolean => stream.isTerminal() && variable("TERM") !== "dumb";
   const colors = (stream: { isTerminal(): boolean }): boolean =>
     flags.color === "auto" ? canDraw(stream) && !variable("NO_COLOR") : flags.color === "always";
+  const format = flags.output === "auto" ? undefined : flags.output;
+  const quiet = flags.quiet ?? false;
   return {
     output: {
-      format: flags.output ?? (Deno.stdout.isTerminal() ? "table" : "jsonl"),
+      format: format ?? (Deno.stdout.isTerminal() ? "table" : "jsonl"),
       fields: flags.fields ?? [],
       template: flags.template,
       header: flags.header,
@@ -111,31 +149,15 @@ export function resolveSettings(flags: GlobalFlags): Settings {
       bom: flags.bom ?? false,
       limit: flags.limit ?? 0,
     },
-    formatChosen: flags.output !== undefined,
+    formatChosen: format !== undefined,
     color: { stdout: colors(Deno.stdout), stderr: colors(Deno.stderr) },
     interactive: canDraw(Deno.stderr),
-    quiet: flags.quiet ?? false,
-    verbose: flags.verbose ?? false,
-    workers: flags.workers ?? 0,
-    directories: {
-      data,
-      raw: expandHome(flags.rawDir ?? variable("ARCTIC_RAW_DIR") ?? join(data, "raw")),
-      work: expandHome(flags.workDir ?? variable("ARCTIC_WORK_DIR") ?? join(data, "work")),
-    },
-    engine: flags.engine ?? parsedVariable("ARCTIC_ENGINE", engineName) ?? "native",
-    shardRows: flags.chunkLines ?? parsedVariable("ARCTIC_CHUNK_LINES", count(1)) ?? 500_000,
-    minFreeBytes: (parsedVariable("ARCTIC_MIN_FREE_GB", amount) ?? 0) * 1e9,
-    timeoutMs: flags.timeout ?? 60_000,
-    userAgent: flags.userAgent ?? `arctic/${VERSION} (command line for the public Reddit archive)`,
-    services: {
-      hubUrl: parsedVariable("HF_ENDPOINT", webAddress) ?? "https://huggingface.co",
-      hubToken: { value: variable("HF_TOKEN"), path: hubTokenPath() },
-      apiUrl: parsedVariable("ARCTIC_API_URL", webAddress) ?? "https://arctic-shift.photon-reddit.com",
-      catalogUrl: parsedVariable("ARCTIC_CATALOG_URL", webAddress) ??
-        "https://raw.githubusercontent.com/ArthurHeitmann/arctic_shift/master/download_links.md",
-      torrentUrl: parsedVariable("ARCTIC_TORRENT_URL", webAddress) ?? "https://academictorrents.com/download",
-      trackers: parsedVariable("ARCTIC_TRACKERS", listOrOff),
-      dhtRouters: parsedVariable("ARCTIC_DHT", listOrOff),
-    },
+    quiet,
+    verbose: flags.verbose ?? (!quiet && parsedVariable("ARCTIC_VERBOSE", onOrOff) === true),
+    limits: resolveLimits(flags),
+    directories: resolveDirectories(flags),
+    job: resolveJobSettings(flags),
+    // To the Go tool, 0 in the variable means its default.
+    commitShards: parsedVariable("ARCTIC_COMMIT_EVERY", count(0)) || undefined,
   };
 }

@@ -25,10 +25,11 @@ export function closedRange(choice: MonthChoice, flag: string): Month[] {
   return months;
 }
 
-/** Undefined without `--slice`. Empty where there are more slices than months, which is not a failure. */
-export function monthsOfSlice({ slice, types, ...choice }: SlicedChoice): Month[] | undefined {
-  if (!slice) return undefined;
-  const { months } = divideMonths(closedRange(choice, "--slice"), types, slice.count)[slice.index - 1];
-  if (months.length === 0) log.info`slice ${slice.index}/${slice.count} gets no month, so there is nothing to do`;
-  return months;
+/** The months to work on. Undefined where there are more slices than months, which is not a failure. */
+export function withinSlice({ slice, types, months, from, to }: SlicedChoice): MonthChoice | undefined {
+  if (!slice) return { months, from, to };
+  const shares = divideMonths(closedRange({ months, from, to }, "--slice"), types, slice.count);
+  const share = shares[slice.index - 1].months;
+  if (share.length) return { months: [share.join()] };
+  log.info`slice ${slice.index}/${slice.count} gets no month, so there is nothing to do`;
 }

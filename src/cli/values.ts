@@ -3,18 +3,24 @@
 import { InvalidArgumentError } from "@commander-js/extra-typings";
 import parseDuration from "parse-duration";
 import { RECORD_TYPES, type RecordType } from "../records/schema.ts";
-import type { Engine } from "../store/manifest.ts";
+import type { EngineName } from "../store/manifest.ts";
 
 /** The longest that a timer can wait. */
 const MAX_DURATION_MS = 2 ** 31 - 1;
 
-export function count(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+export const MAX_WORKERS = 64;
+
+export function count(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
     const value = /^-?(\d+|\d{1,3}([,_]\d{3})+)$/.test(text.trim()) ? Number(text.replace(/[,_]/g, "")) : NaN;
-    if (value >= least && value <= most) return value;
-    const range = most < Number.MAX_SAFE_INTEGER ? ` from ${least} to ${most}` : least >= 0 ? `, ${least} or more` : "";
-    throw new InvalidArgumentError(`Give a whole number${range}.`);
+    if (value >= min && value <= max) return value;
+    if (max < Number.MAX_SAFE_INTEGER) throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
+    throw new InvalidArgumentError(min >= 0 ? `Give a whole number, ${min} or more.` : "Give a whole number.");
   };
+}
+
+export function onOrOff(text: string): boolean {
+  return !/^(0|false|no|off)$/i.test(text.trim());
 }
 
 export function amount(text: string): number {
@@ -45,9 +51,16 @@ export function oneOf<Choice extends string>(
   return Object.assign(parse, { choices });
 }
 
-export const engineName = oneOf<Engine>(["native", "duckdb"], { go: "native" });
+export const engineName = oneOf<EngineName>(["native", "duckdb"], { go: "native" });
 
-const kindName = oneOf([...RECORD_TYPES, "both"], { posts: "submissions" });
+const kindName = oneOf([...RECORD_TYPES, "both"], {
+  c: "comments",
+  comment: "comments",
+  s: "submissions",
+  submission: "submissions",
+  posts: "submissions",
+  all: "both",
+});
 
 export function recordTypes(text: string): RecordType[] {
   const kind = kindName(text);
@@ -74,8 +87,23 @@ export function commaList(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").map((item) => item.trim()).filter(Boolean)];
 }
 
-export function listOrOff(text: string): string[] {
-  return text.trim().toLowerCase() === "off" ? [] : commaList(text);
+function listOrOff(text: string, isValid: (item: string) => boolean, what: string): string[] {
+  const items = text.trim().toLowerCase() === "off" ? [] : commaList(text);
+  if (!items.every(isValid)) throw new InvalidArgumentError(`Give off, or a list of ${what}.`);
+  return items;
+}
+
+export function trackerList(text: string): string[] {
+  const isTracker = (item: string): boolean => /^(https?|udp):$/.test(URL.parse(item)?.protocol ?? "");
+  return listOrOff(text, isTracker, "http, https or udp addresses");
+}
+
+export function routerList(text: string): string[] {
+  const isHostAndPort = (item: string): boolean => {
+    const port = Number(/^[\w.-]+:(\d+)$/.exec(item)?.[1]);
+    return port >= 1 && port <= 65535;
+  };
+  return listOrOff(text, isHostAndPort, "host:port");
 }
 
 /** Without a trailing slash. */

@@ -2,11 +2,13 @@
 
 import { rmSync } from "node:fs";
 import { type DuckDBConnection, DuckDBInstance, quotedString } from "@duckdb/node-api";
+import { onAbort } from "../runtime/abort.ts";
 
 export interface Confinement {
   memoryMb: number;
   /** DuckDB may read and write here. It is removed afterwards. */
   scratch: string;
+  signal: AbortSignal;
   files?: string[];
   /** All the cores, unless given. */
   threads?: number;
@@ -28,14 +30,12 @@ export function filesArgument(paths: string[]): string {
   return `${textList(paths.map(literalPattern))}, hive_partitioning = false`;
 }
 
-export async function openDatabase({ memoryMb, scratch, files = [], threads }: Confinement): Promise<Database> {
+export async function openDatabase({ memoryMb, scratch, signal, files = [], threads }: Confinement): Promise<Database> {
   using stack = new DisposableStack();
   const clear = (): void => rmSync(scratch, { recursive: true, force: true });
-  addEventListener("unload", clear);
-  stack.defer(() => {
-    removeEventListener("unload", clear);
-    clear();
-  });
+  stack.defer(clear);
+  // At once, since the process may end before the work has unwound.
+  stack.use(onAbort(signal, clear));
   const instance = await DuckDBInstance.create(":memory:", {
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
@@ -49,6 +49,7 @@ export async function openDatabase({ memoryMb, scratch, files = [], threads }: C
   stack.defer(() => instance.closeSync());
   const connection = await instance.connect();
   stack.defer(() => connection.closeSync());
+  stack.use(onAbort(signal, () => connection.interrupt()));
   // Access is checked for the pattern, and again for the file that it finds.
   const allowed = (paths: string[]): string => textList([...new Set([...paths, ...paths.map(literalPattern)])]);
   await connection.run(`

@@ -1,2 +1,2 @@
-export { queryStore } from "./query-store.ts";
-export { shardEngine } from "./write-shards.ts";
+export { runQuery } from "./run-query.ts";
+export { shardWriter } from "./write-shards.ts";

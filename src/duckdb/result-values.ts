@@ -3,6 +3,7 @@
 import { type DuckDBType, DuckDBTypeId, type DuckDBValue, JsonDuckDBValueConverter } from "@duckdb/node-api";
 import accessors from "@duckdb/node-api/lib/vectors/dataAccessors.js";
 import type { ColumnType, Value } from "../records/batch.ts";
+import { rawJson } from "../records/convert-value.ts";
 
 // The library's own decoder drops a U+FEFF that starts a value.
 Object.assign(accessors, { textDecoder: new TextDecoder("utf-8", { ignoreBOM: true }) });
@@ -32,7 +33,7 @@ function time(unit: string, perSecond: bigint): Reading {
 /** Numbers inside a list or a struct stay numbers, with every digit. */
 function toJson(value: DuckDBValue, type: DuckDBType): unknown {
   const isNumber = value !== null && (typeof value === "bigint" || type.typeId === DuckDBTypeId.DECIMAL);
-  if (isNumber) return (JSON as unknown as { rawJSON(text: string): unknown }).rawJSON(String(value));
+  if (isNumber) return rawJson(String(value));
   return JsonDuckDBValueConverter(value, type, toJson as typeof JsonDuckDBValueConverter);
 }
 

@@ -1,8 +1,7 @@
 // The schema in SQL: each column's type, and the expression that makes it from a line's keys.
 
 import { quotedIdentifier } from "@duckdb/node-api";
-import type { Field, RecordType, ValueType } from "../records/schema.ts";
-import { THREAD_FIELD } from "../engine/select/selection.ts";
+import { type Field, type RecordType, THREAD_FIELD, type ValueType } from "../records/schema.ts";
 import { filesArgument } from "./database.ts";
 
 export const SQL_TYPES: Record<ValueType, string> = {

@@ -7,7 +7,7 @@ import { quotedString } from "@duckdb/node-api";
 import pLimit, { type LimitFunction } from "p-limit";
 import { type Budget, MIB } from "../engine/budget.ts";
 import type { Pool } from "../engine/pool.ts";
-import type { ShardEngine } from "../engine/sinks/write-folder.ts";
+import type { ShardWriter } from "../engine/sinks/write-folder.ts";
 import type { ShardWriting } from "../engine/sinks/write-shards.ts";
 import { cutRowGroups, type PendingGroup } from "../formats/parquet/row-groups.ts";
 import { type Batch, type Column, joinColumn } from "../records/batch.ts";
@@ -67,9 +67,9 @@ async function seal(path: string): Promise<Pick<Shard, "bytes" | "sha256">> {
 }
 
 async function* writeShards(
-  { budget }: Pool,
+  { budget, signal }: Pool,
   batches: AsyncIterable<Batch>,
-  { directory, type, fields, shardRows, census }: ShardWriting,
+  { directory, type, fields, shardRows, census, firstShard }: ShardWriting,
 ): AsyncGenerator<Shard> {
   const scratch = resolve(directory, "pieces");
   const turn = turnsOf(budget);
@@ -78,6 +78,7 @@ async function* writeShards(
   using database = await openDatabase({
     memoryMb: Math.floor(budget.duckdbMemoryMb / turn.concurrency),
     scratch,
+    signal,
     threads: 1,
   });
   const copy = (query: string, path: string, options: string): Promise<unknown> =>
@@ -87,7 +88,7 @@ async function* writeShards(
   let pieces: string[] = [];
   let converting: Promise<unknown> = Promise.resolve();
   let rows = 0;
-  let count = 0;
+  let count = firstShard;
   const finish = async (): Promise<Shard> => {
     await converting;
     const name = shardName(count++);
@@ -95,7 +96,8 @@ async function* writeShards(
     await Promise.all(pieces.map((piece) => Deno.remove(piece)));
     await Deno.rename(join(scratch, name), join(directory, name));
     const shard = { name, rows, ...await seal(join(directory, name)), ...census.endShard() };
-    [pieces, rows] = [[], 0];
+    pieces = [];
+    rows = 0;
     return shard;
   };
   try {
@@ -118,4 +120,4 @@ async function* writeShards(
   }
 }
 
-export const shardEngine: ShardEngine = { fieldsToRead: screeningFields, writeShards };
+export const shardWriter: ShardWriter = { fieldsToRead: screeningFields, writeShards };

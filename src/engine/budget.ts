@@ -25,10 +25,18 @@ export interface Budget {
   sequential: boolean;
 }
 
-const clamp = (value: number, most: number): number => Math.max(1, Math.min(most, Math.floor(value)));
+/** Counts that the user has set. Memory still decides how many windows are open. */
+export interface Limits extends Partial<Pick<Budget, "maxDownloads" | "maxProcess" | "maxConvertWorkers">> {
+  /** Above 0, it sets all the counts, and 1 makes the run sequential. */
+  workers: number;
+  /** Dumps that are decoded at once. Each conversion decodes one. */
+  maxDecodes?: number;
+}
 
-/** `workers` above 0 overrides the counts. Memory still decides how many windows are open. */
-export function measureBudget(workers: number): Budget {
+const clamp = (value: number, max: number): number => Math.max(1, Math.min(max, Math.floor(value)));
+
+export function measureBudget(limits: Limits): Budget {
+  const { workers } = limits;
   // Both calls follow a container's limits, where /proc would need every permission.
   const cpus = navigator.hardwareConcurrency;
   const limit = process.constrainedMemory() || Infinity;
@@ -40,13 +48,16 @@ export function measureBudget(workers: number): Budget {
   const sequential = workers === 1 || workers === 0 && (cpus < 2 || totalMemory < 6 * GIB);
   const windows = availableMemory / (DUMP_WINDOW + CONVERSION_BYTES);
   const spareMemory = availableMemory - DUMP_WINDOW - CONVERSION_BYTES;
+  const downloads = sequential ? 1 : clamp(cpus, 3);
+  const conversions = sequential ? 1 : clamp(Math.min(cpus / 2, windows), 4);
+  const threads = clamp(Math.min(cpus, Math.max(2, spareMemory / WORKER_BYTES)), MAX_WORKERS);
   return {
     cpus,
     totalMemory,
     availableMemory,
-    maxDownloads: workers || (sequential ? 1 : clamp(cpus, 3)),
-    maxProcess: workers || (sequential ? 1 : clamp(Math.min(cpus / 2, windows), 4)),
-    maxConvertWorkers: workers || clamp(Math.min(cpus, Math.max(2, spareMemory / WORKER_BYTES)), MAX_WORKERS),
+    maxDownloads: workers || limits.maxDownloads || downloads,
+    maxProcess: workers || Math.min(limits.maxProcess || conversions, limits.maxDecodes || Infinity),
+    maxConvertWorkers: workers || limits.maxConvertWorkers || threads,
     duckdbMemoryMb: Math.max(256, clamp(spareMemory / 2 / MIB, 4096)),
     sequential,
   };

@@ -1,65 +1,136 @@
-// The worker threads of one command, and the share of cores and memory that its conversions draw on.
+// The worker threads of one command, and the share of cores and memory that its plans draw on.
 
 import type * as decoderService from "../formats/dump/decoder-service.ts";
+import type { EncodedGroup } from "../formats/parquet/group-writer.ts";
+import type { PendingGroup } from "../formats/parquet/row-groups.ts";
+import { onAbort } from "../runtime/abort.ts";
 import { Thread } from "../runtime/thread.ts";
-import type { Selection } from "./select/selection.ts";
 import type { Budget } from "./budget.ts";
 import { MemoryGate } from "./memory-gate.ts";
+import type { PartialResult } from "./plan.ts";
+import type { Selection } from "./select/selection.ts";
 import type * as workerService from "./worker-service.ts";
+import type { ReadTask, Scan, ScanTask, SelectionNotice } from "./worker-service.ts";
 
-type Tasks = typeof workerService;
 export type Decoder = Thread<typeof decoderService>;
 
+export interface BorrowedDecoder {
+  decoder: Decoder;
+  /** Resolves once its window is free. */
+  giveBack(): Promise<void>;
+}
+
+/** A compiled selection can take 256 MiB, so a worker keeps only the last few. */
+const SELECTIONS_A_WORKER = 4;
+
+interface PoolWorker {
+  thread: Thread<typeof workerService>;
+  isBusy: boolean;
+  /** The selections that it has compiled, each numbered by its place. */
+  selections: Selection[];
+}
+
+interface Waiter {
+  /** Only the first worker will do, since it holds what the task before left. */
+  isSticky: boolean;
+  start(worker: PoolWorker): void;
+}
+
+function noticeFor(worker: PoolWorker, selection: Selection): SelectionNotice {
+  const known = worker.selections.indexOf(selection);
+  if (known >= 0) return { place: known };
+  if (worker.selections.length === SELECTIONS_A_WORKER) worker.selections = [];
+  return { place: worker.selections.push(selection) - 1, selection };
+}
+
 export class Pool implements Disposable {
-  readonly memory: MemoryGate;
+  readonly #memory: MemoryGate;
+  readonly #decoderTurns: MemoryGate;
   readonly #threads = new DisposableStack();
-  readonly #idleWorkers: Thread<Tasks>[] = [];
+  readonly #workers: PoolWorker[] = [];
   readonly #idleDecoders: Decoder[] = [];
-  readonly #waiting: (() => void)[] = [];
-  /** The selection that each worker has been given. */
-  readonly #selections = new WeakMap<Thread<Tasks>, Selection>();
-  #running = 0;
+  readonly #waiting: Waiter[] = [];
   #decoding = 0;
 
-  /** Every scan and read applies `selection`. Change it only between jobs. */
-  constructor(readonly budget: Budget, public selection: Selection) {
-    this.memory = new MemoryGate(budget.availableMemory);
+  constructor(readonly budget: Budget, readonly signal: AbortSignal) {
+    this.#memory = new MemoryGate(budget.availableMemory);
+    this.#decoderTurns = new MemoryGate(budget.maxProcess);
+    // Stopping the threads fails every task that is under way.
+    this.#threads.use(onAbort(signal, () => this.#threads.dispose()));
   }
 
   get size(): number {
     return this.budget.maxConvertWorkers;
   }
 
-  #startWorker(): Thread<Tasks> {
-    return this.#threads.use(new Thread<Tasks>("worker"));
+  #startWorker(): PoolWorker {
+    const worker = {
+      thread: this.#threads.use(new Thread<typeof workerService>("worker")),
+      isBusy: false,
+      selections: [],
+    };
+    this.#workers.push(worker);
+    return worker;
   }
 
-  /** A decoder is the slowest stage, so while it has work no task may take its core. */
+  /** Starts workers ahead of their first tasks. */
+  warmUp(count: number): void {
+    while (this.#workers.length < Math.min(count, this.size)) this.#startWorker();
+  }
+
+  #idleWorker(isSticky: boolean): PoolWorker | undefined {
+    const idle = this.#workers.slice(0, isSticky ? 1 : undefined).find((worker) => !worker.isBusy);
+    const mayStart = !isSticky || this.#workers.length === 0;
+    return idle ?? (mayStart ? this.#startWorker() : undefined);
+  }
+
   #dispatch(): void {
+    // A decoder is the slowest stage, so while it has work no task may take its core.
     const limit = Math.min(this.size, Math.max(1, this.budget.cpus - this.#decoding));
-    for (; this.#running < limit && this.#waiting.length; this.#running++) this.#waiting.shift()!();
+    let running = this.#workers.filter((worker) => worker.isBusy).length;
+    for (let next = 0; !this.#threads.disposed && running < limit && next < this.#waiting.length;) {
+      const worker = this.#idleWorker(this.#waiting[next].isSticky);
+      if (!worker) {
+        next++;
+        continue;
+      }
+      worker.isBusy = true;
+      running++;
+      this.#waiting.splice(next, 1)[0].start(worker);
+    }
   }
 
-  async run<Name extends keyof Tasks>(
-    name: Name,
-    argument: Parameters<Tasks[Name]>[0],
-  ): Promise<Awaited<ReturnType<Tasks[Name]>>> {
-    await new Promise<void>((start) => {
-      this.#waiting.push(start);
-      this.#dispatch();
-    });
-    let worker: Thread<Tasks> | undefined;
+  async #run<Result>(task: (worker: PoolWorker) => Promise<Result>, isSticky = false): Promise<Result> {
+    this.signal.throwIfAborted();
+    const { promise: turn, resolve: start } = Promise.withResolvers<PoolWorker>();
+    this.#waiting.push({ isSticky, start });
+    this.#dispatch();
+    const worker = await turn;
     try {
-      worker = this.#idleWorkers.pop() ?? this.#startWorker();
-      const { selection } = this;
-      if (this.#selections.get(worker) !== selection) await worker.call("select", selection);
-      this.#selections.set(worker, selection);
-      return await worker.call(name, argument);
+      return await task(worker);
+    } catch (error) {
+      // The selection may be what failed, in which case the worker does not have it.
+      worker.selections = [];
+      throw error;
     } finally {
-      if (worker?.alive) this.#idleWorkers.push(worker);
-      this.#running--;
+      worker.isBusy = false;
+      if (!worker.thread.alive) this.#workers.splice(this.#workers.indexOf(worker), 1);
       this.#dispatch();
     }
+  }
+
+  scan(selection: Selection, task: ScanTask): Promise<Scan> {
+    return this.#run((worker) => worker.thread.call("scan", { notice: noticeFor(worker, selection), task }));
+  }
+
+  /** The results of each task. */
+  read(selection: Selection, tasks: ReadTask[]): Promise<PartialResult[][]> {
+    const isSticky = tasks.some((task) => task.slice?.isSticky);
+    return this.#run((worker) => worker.thread.call("read", { notice: noticeFor(worker, selection), tasks }), isSticky);
+  }
+
+  encode(group: PendingGroup): Promise<EncodedGroup> {
+    return this.#run((worker) => worker.thread.call("encode", group));
   }
 
   /** Counts a decoder as busy (1) or idle again (-1). */
@@ -68,24 +139,20 @@ export class Pool implements Disposable {
     this.#dispatch();
   }
 
-  takeDecoder(): Decoder {
+  /** Waits until a decoder is free and `bytes` of memory fit. */
+  async borrowDecoder(bytes: number): Promise<BorrowedDecoder> {
+    const turn = await this.#decoderTurns.enter(1);
+    const room = await this.#memory.enter(bytes);
+    const decoder = this.#idleDecoders.pop() ?? this.#threads.use(new Thread<typeof decoderService>("decoder"));
     // Starting a thread takes as long as converting a small file, so both kinds start together.
-    const decoder = this.#idleDecoders.pop() ??
-      this.#threads.use(new Thread<typeof decoderService>("decoder"));
     this.warmUp(1);
-    return decoder;
-  }
-
-  /** Starts workers ahead of their first tasks. */
-  warmUp(count: number): void {
-    while (this.#running + this.#idleWorkers.length < Math.min(count, this.size)) {
-      this.#idleWorkers.push(this.#startWorker());
-    }
-  }
-
-  /** Resolves once its window is free. One that has stopped is not used again. */
-  returnDecoder(decoder: Decoder): Promise<void> {
-    return decoder.call("close", undefined).then(() => void this.#idleDecoders.push(decoder), () => {});
+    const giveBack = async (): Promise<void> => {
+      using _turn = turn;
+      using _room = room;
+      // One that has stopped is not used again.
+      await decoder.call("close", undefined).then(() => this.#idleDecoders.push(decoder), () => {});
+    };
+    return { decoder, giveBack };
   }
 
   [Symbol.dispose](): void {

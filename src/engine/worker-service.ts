@@ -1,71 +1,57 @@
 // The tasks that any worker of the pool can take. Each loads its own libraries, so a worker starts fast.
 
-import type { Block } from "../formats/dump/blocks.ts";
-import type { ScanReport } from "../formats/dump/line-audit.ts";
-import { ScannedBlock } from "../formats/dump/scanner.ts";
 import type { EncodedGroup } from "../formats/parquet/group-writer.ts";
 import type { PendingGroup } from "../formats/parquet/row-groups.ts";
-import { fieldNamed, type RecordType, schemaOf } from "../records/schema.ts";
-import { RecordColumns } from "../records/record-columns.ts";
-import { kernel, withScratch } from "../runtime/kernel.ts";
+import { kernel } from "../runtime/kernel.ts";
+import type { PartialResult } from "./plan.ts";
 import type { Selection } from "./select/selection.ts";
-import { type Selected, Selector, type Wanted } from "./select/selector.ts";
-import type { GroupTask, ShardTask } from "./plan-shard.ts";
+import { Selector } from "./select/selector.ts";
+import type { ReadTask } from "./sources/read-task.ts";
+import type { Scan, ScanTask } from "./sources/scan-task.ts";
+
+export type { ReadTask, Scan, ScanTask };
+
+/** Names the selection of a task. The selection itself comes only the first time. */
+export interface SelectionNotice {
+  place: number;
+  selection?: Selection;
+}
 
 const heapStart = kernel.heapTop();
-let selector = await Selector.compile({});
+const selectors: Selector[] = [];
 
-/** Every later task applies this selection. */
-export async function select(selection: Selection): Promise<void> {
-  kernel.rewind(heapStart);
-  selector = await Selector.compile(selection);
+/** A function that loads the module once, since even a repeated `import()` costs a turn of the event loop. */
+function lazily<Module>(load: () => Promise<Module>): () => Promise<Module> {
+  let loading: Promise<Module> | undefined;
+  return () => loading ??= load();
 }
 
-export function scan(
-  { block, type, wanted }: { block: Block; type: RecordType; wanted: Wanted },
-): ScanReport & { selected: Selected } {
-  return withScratch(() => {
-    const scanned = new ScannedBlock(block.lines, {
-      type,
-      presumedType: type,
-      fields: [...schemaOf(type), ...wanted.fields.map(fieldNamed)],
-    });
-    const { rows, lineCount, refusals, others } = scanned;
-    return {
-      ...block,
-      rows,
-      lineCount,
-      refusals,
-      others,
-      selected: selector.select(new RecordColumns(scanned), wanted),
-    };
-  });
+const scanning = lazily(() => import("./sources/scan-task.ts"));
+const reading = lazily(() => import("./sources/read-task.ts"));
+const encoding = lazily(() => import("../formats/parquet/group-writer.ts"));
+
+async function selectorOf({ place, selection }: SelectionNotice): Promise<Selector> {
+  if (!selection) return selectors[place];
+  // Selectors keep their tables at the bottom of the heap. The first place starts that anew.
+  if (place === 0) kernel.rewind(heapStart);
+  selectors.length = place;
+  return selectors[place] = await Selector.compile(selection);
 }
 
-const loadReaders = () =>
-  Promise.all([import("../formats/parquet/group-reader.ts"), import("../formats/parquet/footer.ts")]);
-let readers: ReturnType<typeof loadReaders> | undefined;
-
-export async function readGroup({ path, type, group, range: [from, to], wanted }: GroupTask): Promise<Selected> {
-  const [{ GroupReader }, { unreadable }] = await (readers ??= loadReaders());
-  try {
-    using file = Deno.openSync(path);
-    const chosen = to - from < group.rows ? new Uint32Array(to - from).map((_, row) => from + row) : undefined;
-    return withScratch(() => selector.select(new RecordColumns(new GroupReader(file, type, group)), wanted, chosen));
-  } catch (error) {
-    throw unreadable(path, error);
-  }
+export async function scan({ notice, task }: { notice: SelectionNotice; task: ScanTask }): Promise<Scan> {
+  return (await scanning()).scanBlock(await selectorOf(notice), task);
 }
 
-export async function readWhole(shards: ShardTask[]): Promise<Selected[]> {
-  const { planShard } = await import("./plan-shard.ts");
+export async function read(
+  { notice, tasks }: { notice: SelectionNotice; tasks: ReadTask[] },
+): Promise<PartialResult[][]> {
+  const { readShard } = await reading();
+  const selector = await selectorOf(notice);
   const results = [];
-  for (const task of shards.flatMap((shard) => planShard(shard, selector.selection))) {
-    results.push(await readGroup(task));
-  }
+  for (const task of tasks) results.push(await readShard(selector, task));
   return results;
 }
 
-export async function encodeGroup(group: PendingGroup): Promise<EncodedGroup> {
-  return (await import("../formats/parquet/group-writer.ts")).encodeGroup(group);
+export async function encode(group: PendingGroup): Promise<EncodedGroup> {
+  return (await encoding()).encodeGroup(group);
 }

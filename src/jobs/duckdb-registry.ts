@@ -1,18 +1,28 @@
 // Only the DuckDB build's entry point names src/duckdb/, so the standard bundle holds none of it.
 
+import type { ShardWriter } from "../engine/sinks/write-folder.ts";
+import type { LiveSegment } from "../engine/sources/read-shards.ts";
 import type { Batch, ColumnType } from "../records/batch.ts";
 import { UsageError } from "../runtime/errors.ts";
-import type { Directories } from "../store/layout.ts";
-import type { ShardEngine } from "../engine/sinks/write-folder.ts";
 
-export interface SqlResult extends Disposable {
+export interface SqlQuery {
+  sql: string;
+  /** What the views hold. */
+  segments: LiveSegment[];
+  memoryMb: number;
+  /** A folder that does not exist, for a query that outgrows its memory. */
+  scratch: string;
+  signal: AbortSignal;
+}
+
+export interface SqlResult {
   columns: { name: string; type: ColumnType }[];
   batches: AsyncIterable<Batch>;
 }
 
 export interface DuckDb {
-  shardEngine: ShardEngine;
-  queryStore(directories: Directories, memoryMb: number, sql: string): Promise<SqlResult>;
+  shardWriter: ShardWriter;
+  runQuery(query: SqlQuery): Promise<SqlResult & Disposable>;
 }
 
 let loader: (() => Promise<DuckDb>) | undefined;
@@ -25,9 +35,9 @@ export function hasDuckDb(): boolean {
   return loader !== undefined;
 }
 
-/** `feature` is what the user asked for, as they typed it. */
-export function duckDbLoader(feature: string): () => Promise<DuckDb> {
-  if (loader) return loader;
+/** `feature` is what the user asked for. */
+export function loadDuckDb(feature: string): Promise<DuckDb> {
+  if (loader) return loader();
   throw new UsageError(
     `${feature} needs the DuckDB build: run "deno task arctic:duckdb" from source, ` +
       'or the arctic-duckdb executable from "deno task compile:duckdb"',

@@ -5,6 +5,7 @@
 
 import { Buffer } from "node:buffer";
 import { copyIn, heap, heapBytes, heapWords, kernel, release, withScratch } from "../runtime/kernel.ts";
+import { rowRange } from "./column-source.ts";
 import type { ValueType } from "./schema.ts";
 
 /** `json` is text that already spells a JSON value. Only printing meets it. */
@@ -233,12 +234,11 @@ export function valuesOf(batch: Batch, name: string): Value[] {
   return withScratch(() => readValues(joinColumn([batch], index, batch.rows), batch.rows));
 }
 
-/** The rows for whose value in the named column `keeps` holds. */
-export function filterBatch(batch: Batch, name: string, keeps: (value: Value) => boolean): Batch {
-  const kept = valuesOf(batch, name).flatMap((value, row) => keeps(value) ? [row] : []);
+export function filterBatch(batch: Batch, keeps: (row: number) => boolean): Batch {
+  const kept = rowRange(0, batch.rows).filter(keeps);
   if (kept.length === batch.rows) return batch;
   return withScratch(() => {
-    const chosen = copyIn(Uint32Array.from(kept));
+    const chosen = copyIn(kept);
     const columns = toTable(batch).columns.map((column) => takeRows(column, chosen, kept.length));
     release(batch.buffer);
     return toBatch({ rows: kept.length, columns });

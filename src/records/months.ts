@@ -1,7 +1,10 @@
 import { UsageError } from "../runtime/errors.ts";
+import type { Interval } from "./intervals.ts";
 
 /** `YYYY-MM`, which sorts as text in time order. */
 export type Month = string;
+
+export const REDDIT_BEGAN: Month = "2005-06";
 
 export function isMonth(text: string): boolean {
   return /^\d{4}-(0[1-9]|1[0-2])$/.test(text);
@@ -31,6 +34,21 @@ export function monthsBetween(first: Month, last: Month): Month[] {
     months.push(month);
   }
   return months;
+}
+
+export function monthInterval(month: Month): Interval {
+  return [monthStart(month), monthStart(month, 1)];
+}
+
+/** Months in order, with each unbroken run as its first and last. */
+export function monthRuns(months: readonly Month[]): [first: Month, last: Month][] {
+  const runs: [Month, Month][] = [];
+  for (const month of months) {
+    const run = runs.at(-1);
+    if (run && monthStart(run[1], 1) === monthStart(month)) run[1] = month;
+    else runs.push([month, month]);
+  }
+  return runs;
 }
 
 export function looksLikeMonths(text: string): boolean {

@@ -10,6 +10,11 @@ export class NoDataError extends Error {
   override name = "NoDataError";
 }
 
+/** A file with nothing in it. That is a failure only where no other target has anything either. */
+export class EmptyFileError extends Error {
+  override name = "EmptyFileError";
+}
+
 /** A service refused us, or kept limiting our rate. */
 export class BlockedError extends Error {
   override name = "BlockedError";

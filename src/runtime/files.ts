@@ -1,6 +1,5 @@
 // Durable writes, and reads for which "not there" is an answer.
 
-import { randomInt } from "node:crypto";
 import { basename, dirname, join } from "node:path";
 import { failedWriting } from "./errors.ts";
 
@@ -14,8 +13,33 @@ export async function ifExists<Result>(operation: Promise<Result>): Promise<Resu
   }
 }
 
-export async function listDirectory(path: string): Promise<Deno.DirEntry[]> {
-  const entries = await ifExists((async () => await Array.fromAsync(Deno.readDir(path)))()) ?? [];
+/** For small reads in great numbers, where waiting for a thread costs more than the read. */
+export function ifExistsSync<Result>(operation: () => Result): Result | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return undefined;
+    throw error;
+  }
+}
+
+export function statIfExists(path: string): Deno.FileInfo | undefined {
+  return ifExistsSync(() => Deno.statSync(path));
+}
+
+export function readTextIfExists(path: string): string | undefined {
+  return ifExistsSync(() => Deno.readTextFileSync(path));
+}
+
+/** A text that changes whenever the file is written or replaced. Undefined when there is no file. */
+export function stampOf(path: string): string | undefined {
+  const info = statIfExists(path);
+  return info && `${info.ino} ${info.size} ${info.mtime?.getTime()}`;
+}
+
+/** By name. A missing directory is empty. */
+export function listDirectory(path: string): Deno.DirEntry[] {
+  const entries = ifExistsSync(() => [...Deno.readDirSync(path)]) ?? [];
   return entries.sort((a, b) => a.name < b.name ? -1 : 1);
 }
 
@@ -23,11 +47,24 @@ export async function removeTree(path: string): Promise<void> {
   await ifExists(Deno.remove(path, { recursive: true }));
 }
 
-export async function writeAll(
-  output: { write(bytes: Uint8Array): Promise<number> },
-  bytes: Uint8Array,
-): Promise<void> {
-  for (let done = 0; done < bytes.length;) done += await output.write(bytes.subarray(done));
+/** Handing a shorter write to another thread takes longer than the write. */
+const SHORT_WRITE_BYTES = 256 * 1024;
+
+export async function writeAll(output: Pick<Deno.FsFile, "write" | "writeSync">, bytes: Uint8Array): Promise<void> {
+  // A pipe may block for ever, and a blocked thread cannot be cancelled.
+  const isQuick = output instanceof Deno.FsFile && bytes.length <= SHORT_WRITE_BYTES;
+  for (let done = 0; done < bytes.length;) {
+    const rest = bytes.subarray(done);
+    done += isQuick ? output.writeSync(rest) : await output.write(rest);
+  }
+}
+
+/** Use this and not `file.stat()`, which Deno refuses when a link on the way leads out of the allowed folders. */
+export function sizeOf(file: Deno.FsFile): number {
+  const position = file.seekSync(0, Deno.SeekMode.Current);
+  const size = file.seekSync(0, Deno.SeekMode.End);
+  file.seekSync(position, Deno.SeekMode.Start);
+  return size;
 }
 
 /** Reads `length` bytes, or as many as there are. */
@@ -42,13 +79,14 @@ export function readRange(file: Deno.FsFile, start: number, length: number): Uin
 /** Makes a rename or a new name durable. Windows cannot open a directory, and journals renames by itself. */
 export async function syncDirectory(path: string): Promise<void> {
   if (Deno.build.os === "windows") return;
-  using directory = await Deno.open(path);
+  using directory = Deno.openSync(path);
   await directory.sync();
 }
 
 /** A name to write under that no other process has, on any machine. */
 export function asideOf(path: string): string {
-  return `${path}.${randomInt(2 ** 47)}.tmp`;
+  const [random] = crypto.getRandomValues(new BigUint64Array(1));
+  return `${path}.${random}.tmp`;
 }
 
 /** The name that a file written aside was to get. Any other name stays as it is. */
@@ -58,28 +96,31 @@ export function intendedName(name: string): string {
 
 /** Removes what killed writers of `path` left beside it. The caller must be its only writer. */
 export async function removeAsides(path: string): Promise<void> {
-  for (const { name } of await listDirectory(dirname(path))) {
+  for (const { name } of listDirectory(dirname(path))) {
     if (name !== basename(path) && intendedName(name) === basename(path)) await removeTree(join(dirname(path), name));
   }
+}
+
+export type Content = string | Uint8Array | ((file: Deno.FsFile) => Promise<void>);
+
+/** For a file that nobody reads before it, or its folder, is renamed. */
+export async function writeSynced(path: string, content: Content): Promise<void> {
+  using file = Deno.createSync(path);
+  if (typeof content === "function") await content(file);
+  else await writeAll(file, typeof content === "string" ? new TextEncoder().encode(content) : content);
+  await file.sync();
 }
 
 /**
  * The file is either as it was or whole, whenever the power fails. A caller that may not be its only writer names an
  * `aside` of its own, which must be on the same file system.
  */
-export async function writeDurably(
-  path: string,
-  content: string | Uint8Array | ((file: Deno.FsFile) => Promise<void>),
-  aside?: string,
-): Promise<void> {
+export async function writeDurably(path: string, content: Content, aside?: string): Promise<void> {
   if (aside === undefined) await removeAsides(path);
   aside ??= asideOf(path);
   await Deno.mkdir(dirname(path), { recursive: true });
   try {
-    using file = await Deno.create(aside);
-    if (typeof content === "function") await content(file);
-    else await writeAll(file, typeof content === "string" ? new TextEncoder().encode(content) : content);
-    await file.sync();
+    await writeSynced(aside, content);
   } catch (error) {
     await Deno.remove(aside).catch(() => {});
     throw failedWriting(path, error);

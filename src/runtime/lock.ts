@@ -1,26 +1,38 @@
+// The operating system's locks on files, which a dead process cannot hold.
+
 import { dirname } from "node:path";
-import { ifExists } from "./files.ts";
+import { ifExists, ifExistsSync, removeTree, statIfExists } from "./files.ts";
 import { log } from "./log.ts";
 
-async function openLockFile(path: string): Promise<Deno.FsFile> {
-  await Deno.mkdir(dirname(path), { recursive: true });
-  return await Deno.open(path, { create: true, write: true });
+function openLockFile(path: string): Deno.FsFile {
+  const open = (): Deno.FsFile => Deno.openSync(path, { create: true, read: true, write: true });
+  const file = ifExistsSync(open);
+  if (file) return file;
+  Deno.mkdirSync(dirname(path), { recursive: true });
+  return open();
 }
 
 export async function isLocked(path: string): Promise<boolean> {
   using file = await ifExists(Deno.open(path));
-  return file !== undefined && !await file.tryLock(false);
+  return file !== undefined && !await file.tryLock(true);
 }
 
-/**
- * Waits for the operating system's lock on a file, which a dead process cannot hold.
- * The file stays: removing it would let two processes lock two files of one name.
- */
-export async function lock(path: string, what: string): Promise<Disposable> {
-  const file = await openLockFile(path);
-  if (!await file.tryLock(true)) {
+/** Waits for the lock. Any number may hold a `shared` one at once. */
+export async function lock(path: string, what: string, { shared = false } = {}): Promise<Disposable> {
+  for (;;) {
+    const file = openLockFile(path);
+    const opened = statIfExists(path);
+    if (opened && file.tryLockSync(!shared)) return file;
     log.info`waiting for another arctic that is writing ${what}`;
-    await file.lock(true);
+    await file.lock(!shared);
+    // Whoever held it may have removed the file, and a lock on that one keeps nobody out.
+    if (opened && opened.ino === statIfExists(path)?.ino) return file;
+    file.close();
   }
-  return file;
+}
+
+/** A lock's file usually stays. This is for one whose name must go. */
+export async function removeLock(path: string, what: string): Promise<void> {
+  using _holder = await lock(path, what);
+  await removeTree(path);
 }

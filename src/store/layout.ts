@@ -1,6 +1,7 @@
 // Where everything lives.
 
 import { basename, join } from "node:path";
+import type { EntityKind } from "../records/names.ts";
 import { RECORD_TYPES, type RecordType } from "../records/schema.ts";
 import { ShardFolder } from "./shard-folder.ts";
 
@@ -8,6 +9,8 @@ export interface Directories {
   data: string;
   raw: string;
   work: string;
+  /** Where shards wait for their upload. */
+  repo: string;
 }
 
 const UNIT_KINDS = ["month", "file", "subreddit", "user"] as const;
@@ -25,20 +28,20 @@ export function unitLabel({ kind, name, type }: Unit): string {
   return `${{ month: "", file: "", subreddit: "r/", user: "u/" }[kind]}${name} ${type}`;
 }
 
-function parentOf(directories: Directories, kind: UnitKind, type: RecordType): string {
+export function unitsDirectory(directories: Directories, kind: UnitKind, type: RecordType): string {
   return join(kind === "month" ? directories.work : directories.data, `${kind}s`, type);
 }
 
 export function unitFolder(directories: Directories, { kind, name, type }: Unit): ShardFolder {
-  return new ShardFolder(join(parentOf(directories, kind, type), name));
+  return new ShardFolder(join(unitsDirectory(directories, kind, type), name));
 }
 
 /** The folders on disk. One may lack a manifest. */
-export async function listUnits(directories: Directories): Promise<Unit[]> {
+export function listUnits(directories: Directories): Unit[] {
   const units: Unit[] = [];
   for (const kind of UNIT_KINDS) {
     for (const type of RECORD_TYPES) {
-      for (const { path } of await ShardFolder.listIn(parentOf(directories, kind, type))) {
+      for (const { path } of ShardFolder.listIn(unitsDirectory(directories, kind, type))) {
         units.push({ kind, name: basename(path), type });
       }
     }
@@ -47,7 +50,7 @@ export async function listUnits(directories: Directories): Promise<Unit[]> {
 }
 
 function scratchParent(directories: Directories, type: RecordType): string {
-  return join(directories.work, "publishing", type);
+  return join(directories.repo, type);
 }
 
 /** For a month's shards that publishing keeps out of the store. */
@@ -55,17 +58,26 @@ export function scratchFolder(directories: Directories, type: RecordType, month:
   return new ShardFolder(join(scratchParent(directories, type), month));
 }
 
-export async function scratchFolders(directories: Directories): Promise<ShardFolder[]> {
-  return (await Promise.all(RECORD_TYPES.map((type) => ShardFolder.listIn(scratchParent(directories, type))))).flat();
+export function scratchFolders(directories: Directories): ShardFolder[] {
+  return RECORD_TYPES.flatMap((type) => ShardFolder.listIn(scratchParent(directories, type)));
 }
 
 /** Every directory that holds folders of shards. */
 export function shardParents(directories: Directories): string[] {
-  return RECORD_TYPES.flatMap((
-    type,
-  ) => [...UNIT_KINDS.map((kind) => parentOf(directories, kind, type)), scratchParent(directories, type)]);
+  const units = RECORD_TYPES.flatMap((type) => UNIT_KINDS.map((kind) => unitsDirectory(directories, kind, type)));
+  return [...units, ...RECORD_TYPES.map((type) => scratchParent(directories, type))];
 }
 
-export function indexPath(directories: Directories): string {
+/** Where API records wait for their import. */
+export function journalsDirectory(directories: Directories, kind: EntityKind): string {
+  return join(directories.work, "fetching", `${kind}s`);
+}
+
+/** Where API records go that are not to be imported. */
+export function apiFilesDirectory(directories: Directories, kind: EntityKind): string {
+  return join(directories.raw, "api", `${kind}s`);
+}
+
+export function inventoryPath(directories: Directories): string {
   return join(directories.data, "index.db");
 }

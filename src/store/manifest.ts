@@ -6,15 +6,21 @@ import type { TimeSpan } from "../records/census.ts";
 import type { Interval } from "../records/intervals.ts";
 import type { Month } from "../records/months.ts";
 import { RECORD_TYPES, type RecordType } from "../records/schema.ts";
-import { ifExists, writeDurably } from "../runtime/files.ts";
+import { readTextIfExists, stampOf } from "../runtime/files.ts";
 
 export const FORMAT_VERSION = 1;
+/**
+ * Goes up when arctic would make other shards of the same source. Older units still open, but are not "already done".
+ * Revision 2 converts exported values, drops repeats, redacts forgotten names and writes no delta encoding.
+ */
+export const REVISION = 2;
 // Parquet readers pass over names that start with an underscore.
 export const MANIFEST_FILE = "_manifest.json";
 export const SUBREDDITS_FILE = "_subreddits.json";
 export const SKIPPED_FILE = "_skipped.jsonl";
+export const EXTRACTION_FILE = "_extraction.json";
 
-export type Engine = "native" | "duckdb";
+export type EngineName = "native" | "duckdb";
 
 export interface Shard extends TimeSpan {
   name: string;
@@ -25,7 +31,7 @@ export interface Shard extends TimeSpan {
 
 /** All that decides the shards' bytes, beside the input. */
 export interface WriteSettings {
-  engine: Engine;
+  engine: EngineName;
   shardRows: number;
   extras: string[];
   /** The digest of the removal list that was applied, if there was one. */
@@ -35,6 +41,8 @@ export interface WriteSettings {
 export interface Manifest {
   format: typeof FORMAT_VERSION;
   arctic: string;
+  /** The revisions that read the source and that wrote the shards. Missing means 1. */
+  revision?: { read: number; written: number };
   type: RecordType;
   /** The command that made it. A job may delete only its own. */
   madeBy: "process" | "pull" | "publish" | "fetch" | "extract";
@@ -44,11 +52,17 @@ export interface Manifest {
   settings: WriteSettings;
   records: number;
   skippedLines: number;
+  /** Records that the source held more than once. Each counts once in `records`. */
+  repeats?: number;
+  /** Records of the other type, in a source that holds both. */
+  otherRecords?: number;
   /** Records by the month of their time. */
   months: Record<Month, number>;
   shards: Shard[];
   /** Only for a subreddit or a user. */
   coverage?: Coverage;
+  /** Only for those too. It stays the same for as long as the unit only gains records. */
+  lineage?: string;
 }
 
 /** The times for which an entity's records have been fetched. */
@@ -60,6 +74,10 @@ export interface Coverage {
   doubtful: number[];
   /** For each torrent's info hash, the times taken from it. */
   torrents: Record<string, Interval[]>;
+  /** The time of the newest record that a source is known to have. */
+  newest?: number;
+  /** The last fetch ended early, and the next goes on from there. */
+  isUnfinished?: boolean;
 }
 
 export function shardName(index: number): string {
@@ -80,9 +98,14 @@ export class DamagedManifest extends Error {
   }
 }
 
-export async function readManifest(directory: string): Promise<Manifest | undefined> {
+/** Changes whenever the manifest does. Undefined where there is none. */
+export function manifestStamp(directory: string): string | undefined {
+  return stampOf(join(directory, MANIFEST_FILE));
+}
+
+export function readManifest(directory: string): Manifest | undefined {
   const path = join(directory, MANIFEST_FILE);
-  const text = await ifExists(Deno.readTextFile(path));
+  const text = readTextIfExists(path);
   if (text === undefined) return undefined;
   let manifest: Manifest;
   let isSound;
@@ -102,6 +125,6 @@ export async function readManifest(directory: string): Promise<Manifest | undefi
   return manifest;
 }
 
-export function writeManifest(directory: string, manifest: Manifest): Promise<void> {
-  return writeDurably(join(directory, MANIFEST_FILE), JSON.stringify(manifest, null, 2) + "\n");
+export function formatManifest(manifest: Manifest): string {
+  return JSON.stringify(manifest, null, 2) + "\n";
 }

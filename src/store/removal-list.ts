@@ -2,8 +2,8 @@
 
 import { createHmac, randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { writeDurably } from "../runtime/files.ts";
-import type { Removals } from "../engine/select/selection.ts";
+import type { Removals } from "../records/removals.ts";
+import { readTextIfExists, writeDurably } from "../runtime/files.ts";
 import type { Directories } from "./layout.ts";
 
 export interface RemovalList {
@@ -23,16 +23,20 @@ function digestOf(salt: string, { authors, ids }: Removals): string {
   return createHmac("sha256", salt).update(JSON.stringify([authors, ids.comments, ids.submissions])).digest("hex");
 }
 
+/** What a result records of the list that it was made under. */
+export function currentDigest(list: RemovalList | undefined): string | undefined {
+  return list?.digests.at(-1);
+}
+
 export function readRemovalList(directories: Directories): RemovalList | undefined {
   const path = removalListPath(directories);
-  let text;
+  const text = readTextIfExists(path);
+  if (text === undefined) return undefined;
   try {
-    text = Deno.readTextFileSync(path);
     const list: RemovalList = JSON.parse(text);
-    if (list.format === 1 && digestOf(list.salt, list.removals) === list.digests.at(-1)) return list;
-  } catch (error) {
-    if (error instanceof Deno.errors.NotFound) return undefined;
-    if (text === undefined) throw error;
+    if (list.format === 1 && digestOf(list.salt, list.removals) === currentDigest(list)) return list;
+  } catch {
+    // It is reported below.
   }
   throw new Error(`${path} is damaged or was edited; restore it from a copy, and add to it only with arctic forget`);
 }

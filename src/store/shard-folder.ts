@@ -6,142 +6,226 @@
 //     .arctic/NAME.lock
 
 import { basename, dirname, join } from "node:path";
+import { onAbort } from "../runtime/abort.ts";
 import { failedWriting } from "../runtime/errors.ts";
-import { ifExists, intendedName, listDirectory, removeTree, syncDirectory } from "../runtime/files.ts";
-import { log } from "../runtime/log.ts";
-import { lock } from "../runtime/lock.ts";
 import {
+  intendedName,
+  listDirectory,
+  removeTree,
+  statIfExists,
+  syncDirectory,
+  writeDurably,
+  writeSynced,
+} from "../runtime/files.ts";
+import { lock, removeLock } from "../runtime/lock.ts";
+import { log } from "../runtime/log.ts";
+import {
+  DamagedManifest,
+  formatManifest,
   isShardName,
   type Manifest,
   MANIFEST_FILE,
+  manifestStamp,
   readManifest,
   SKIPPED_FILE,
   SUBREDDITS_FILE,
-  writeManifest,
 } from "./manifest.ts";
+import type { Origin } from "./places.ts";
 
-const HIDDEN = ".arctic";
+export const HIDDEN = ".arctic";
 
 export interface HeldFolder {
   directory: string;
   manifest: Manifest;
 }
 
+export interface Replacement {
+  signal: AbortSignal;
+  /** Also replace shards that no manifest lists. */
+  force?: boolean;
+}
+
+/** A file of a unit that is no shard. */
+export function isUnitRecord(name: string): boolean {
+  return [MANIFEST_FILE, SUBREDDITS_FILE, SKIPPED_FILE].includes(intendedName(name));
+}
+
 function isOurs(name: string): boolean {
-  return isShardName(name) || [MANIFEST_FILE, SUBREDDITS_FILE, SKIPPED_FILE].includes(intendedName(name));
+  return isShardName(name) || isUnitRecord(name);
+}
+
+export function originOfManifest({ type, madeBy, source }: Manifest): Origin {
+  return { type, isExtract: madeBy === "extract", source };
 }
 
 export class ShardFolder {
   readonly aside: string;
-  readonly #old: string;
   readonly lockFile: string;
+  readonly #old: string;
 
   constructor(readonly path: string) {
     const hidden = join(dirname(path), HIDDEN, basename(path));
-    [this.aside, this.#old, this.lockFile] = [`${hidden}.new`, `${hidden}.old`, `${hidden}.lock`];
+    this.aside = `${hidden}.new`;
+    this.#old = `${hidden}.old`;
+    this.lockFile = `${hidden}.lock`;
   }
 
-  /** Every folder in `parent`, with any that a crash caught between its two renames. */
-  static async listIn(parent: string): Promise<ShardFolder[]> {
-    const inSight = async (): Promise<string[]> =>
-      (await listDirectory(parent)).filter((entry) => !entry.isFile && entry.name !== HIDDEN).map((entry) =>
-        entry.name
-      );
+  /** The names in `parent` that are in the middle of a swap, or that a crash caught there. */
+  static swappingIn(parent: string): string[] {
+    return listDirectory(join(parent, HIDDEN)).flatMap(({ name }) => /^(.+)\.old$/s.exec(name)?.[1] ?? []);
+  }
+
+  /** Every folder in `parent`. */
+  static listIn(parent: string): ShardFolder[] {
+    const inSight = (): string[] =>
+      listDirectory(parent).filter((entry) => !entry.isFile && entry.name !== HIDDEN).map((entry) => entry.name);
     // Looking twice catches a folder that a writer is swapping right now.
-    const before = await inSight();
-    const swapping = (await listDirectory(join(parent, HIDDEN))).flatMap(({ name }) =>
-      /^(.+)\.old$/s.exec(name)?.[1] ?? []
-    );
-    return [...new Set([...before, ...swapping, ...await inSight()])].sort().map((name) =>
-      new ShardFolder(join(parent, name))
-    );
+    const names = new Set([...inSight(), ...ShardFolder.swappingIn(parent), ...inSight()]);
+    return [...names].sort().map((name) => new ShardFolder(join(parent, name)));
   }
 
-  /** Where the manifest is now, and a text that changes whenever it does. Readers need no lock. */
-  async locate(): Promise<{ directory: string; stamp: string } | undefined> {
-    for (const directory of [this.path, this.#old, this.path]) {
-      const info = await ifExists(Deno.stat(join(directory, MANIFEST_FILE)));
-      if (info) return { directory, stamp: `${info.ino} ${info.size} ${info.mtime?.getTime()}` };
-    }
+  /** Where the manifest may be, in the order in which a swap moves it. Readers need no lock. */
+  get #locations(): string[] {
+    return [this.path, this.#old, this.path];
   }
 
-  async read(): Promise<HeldFolder | undefined> {
-    for (const directory of [this.path, this.#old, this.path]) {
-      const manifest = await readManifest(directory);
+  /** A text that changes whenever the manifest does. Undefined where there is none. */
+  stamp(): string | undefined {
+    return this.#locations.values().map(manifestStamp).find(Boolean);
+  }
+
+  read(): HeldFolder | undefined {
+    for (const directory of this.#locations) {
+      const manifest = readManifest(directory);
       if (manifest) return { directory, manifest };
     }
+  }
+
+  /** For a writer, to whom a damaged manifest says no more than a missing one. */
+  soundManifest(): Manifest | undefined {
+    try {
+      return this.read()?.manifest;
+    } catch (error) {
+      if (!(error instanceof DamagedManifest)) throw error;
+    }
+  }
+
+  /** As `read`, for the holder of the lock, under whom no swap can happen. */
+  ownManifest(): Manifest | undefined {
+    return readManifest(this.path);
   }
 
   /** Becomes the one writer, and finishes or undoes what a dead one left. */
   async lock(): Promise<Disposable> {
     using held = new DisposableStack();
     held.use(await lock(this.lockFile, this.path));
-    await removeTree(this.aside);
-    if (await ifExists(Deno.stat(this.#old))) {
-      if (await ifExists(Deno.stat(this.path))) await this.#retireOld();
+    this.#discardAside();
+    if (statIfExists(this.#old)) {
+      if (statIfExists(this.path)) await this.#retireOld();
       else await Deno.rename(this.#old, this.path);
     }
     return held.move();
   }
 
-  /** Whether it holds shards that no manifest accounts for, and that are therefore someone else's. */
-  async holdsStrangers(): Promise<boolean> {
-    const names = (await listDirectory(this.path)).map((entry) => entry.name);
-    return !names.includes(MANIFEST_FILE) && names.some(isShardName);
+  /** Finishes or undoes what a dead writer left. */
+  async recover(): Promise<void> {
+    using _writer = await this.lock();
   }
 
-  /** Whether every shard that the manifest lists is there, at its size. */
-  async isComplete({ shards }: Manifest): Promise<boolean> {
-    const found = await Promise.all(shards.map(({ name }) => ifExists(Deno.stat(join(this.path, name)))));
-    return shards.every((shard, index) => found[index]?.size === shard.bytes);
+  /** The shards that the manifest, if there is one, does not list. They are someone else's. */
+  strangers(): string[] {
+    const listed = new Set(this.soundManifest()?.shards.map(({ name }) => name));
+    return listDirectory(this.path).map(({ name }) => name).filter((name) => isShardName(name) && !listed.has(name));
   }
 
-  /** `build` writes shards to `aside` and describes them. The lock must be held. */
-  async replace(build: () => Promise<Manifest>): Promise<Manifest> {
-    await Deno.mkdir(this.aside, { recursive: true });
-    const discard = (): void => {
-      try {
-        Deno.removeSync(this.aside, { recursive: true });
-      } catch {
-        // It was swapped in, or the next writer clears it.
-      }
-    };
-    addEventListener("arctic:stop", discard);
-    try {
-      const manifest = await build();
-      await writeManifest(this.aside, manifest);
-      await ifExists(Deno.rename(this.path, this.#old));
-      await Deno.rename(this.aside, this.path);
-      await syncDirectory(dirname(this.path));
-      await this.#retireOld();
-      return manifest;
-    } catch (error) {
-      throw failedWriting(this.path, error);
-    } finally {
-      removeEventListener("arctic:stop", discard);
-      discard();
+  /** Throws if a replacement would delete something that arctic did not make. */
+  assertReplaceable({ force }: Pick<Replacement, "force"> = {}): void {
+    const info = statIfExists(this.path);
+    if (!info) return;
+    if (!info.isDirectory) {
+      throw new Error(`${this.path} is a file, where a folder of shards would go; move it, or write elsewhere`);
+    }
+    const [stranger] = force ? [] : this.strangers();
+    if (stranger) {
+      throw new Error(`${this.path} holds ${stranger}, which arctic has no record of; move it, or write elsewhere`);
     }
   }
 
-  /** Gives the manifest back changed, or undefined to remove the folder. Nothing happens where there is none. */
-  async amend(change: (manifest: Manifest) => Manifest | undefined): Promise<void> {
-    if (!await this.locate()) return;
+  /** Whether every shard that the manifest lists is there, at its size. */
+  isComplete({ shards }: Manifest): boolean {
+    return shards.every(({ name, bytes }) => statIfExists(join(this.path, name))?.size === bytes);
+  }
+
+  /** `build` writes shards to `aside` and describes them. The lock must be held. */
+  async replace({ signal, force }: Replacement, build: () => Promise<Manifest>): Promise<Manifest> {
+    this.assertReplaceable({ force });
+    Deno.mkdirSync(this.aside, { recursive: true });
+    // At once, since the process may end before the work has unwound.
+    using _tidying = onAbort(signal, () => this.#discardAside());
+    try {
+      const manifest = await build();
+      await Promise.all([
+        writeSynced(join(this.aside, MANIFEST_FILE), formatManifest(manifest)),
+        syncDirectory(this.aside),
+      ]);
+      signal.throwIfAborted();
+      const hasOld = statIfExists(this.path) !== undefined;
+      if (hasOld) Deno.renameSync(this.path, this.#old);
+      Deno.renameSync(this.aside, this.path);
+      await syncDirectory(dirname(this.path));
+      if (hasOld) await this.#retireOld();
+      return manifest;
+    } catch (error) {
+      this.#discardAside();
+      throw failedWriting(this.path, error);
+    }
+  }
+
+  /** For a change that leaves the shards as they are. The lock must be held. */
+  writeManifest(manifest: Manifest): Promise<void> {
+    return writeDurably(join(this.path, MANIFEST_FILE), formatManifest(manifest));
+  }
+
+  /** Removes the unit, if there is one and `isMeant` holds for it. Files that a user put among the shards stay. */
+  async remove(isMeant: (manifest: Manifest) => boolean = () => true): Promise<void> {
+    if (!this.stamp()) return;
     using _writer = await this.lock();
-    const manifest = await readManifest(this.path);
-    const changed = manifest && change(manifest);
-    if (changed === manifest) return;
-    if (changed) return await writeManifest(this.path, changed);
-    // Out of sight first, so that a crash leaves no manifest without its shards.
-    const theirs = (await listDirectory(this.path)).filter(({ name }) => !isOurs(name));
-    if (theirs.length) return log.warn`${this.path} stays, since it holds ${theirs[0].name}`;
-    await Deno.rename(this.path, this.aside);
-    await removeTree(this.aside);
+    const manifest = this.ownManifest();
+    if (!manifest || !isMeant(manifest)) return;
+    const strangers = this.strangers();
+    const theirs = listDirectory(this.path).filter(({ name }) => !isOurs(name) || strangers.includes(name));
+    if (theirs.length === 0 && !Deno.lstatSync(this.path).isSymlink) {
+      // Out of sight first, so that a crash leaves no manifest without its shards.
+      await Deno.rename(this.path, this.aside);
+      return await removeTree(this.aside);
+    }
+    const ours = [...manifest.shards.map(({ name }) => name), SKIPPED_FILE, SUBREDDITS_FILE, MANIFEST_FILE];
+    for (const name of ours) await removeTree(join(this.path, name));
+    if (theirs.length) log.warn`${this.path} stays, since it holds ${theirs[0].name}`;
+  }
+
+  /** As `remove`, for a unit whose very name must go. */
+  async removeWithoutTrace(isMeant?: (manifest: Manifest) => boolean): Promise<void> {
+    await this.remove(isMeant);
+    if (this.stamp() || !statIfExists(this.lockFile)) return;
+    await this.recover();
+    await removeLock(this.lockFile, this.path);
+  }
+
+  #discardAside(): void {
+    try {
+      Deno.removeSync(this.aside, { recursive: true });
+    } catch (error) {
+      if (!(error instanceof Deno.errors.NotFound)) log.debug`${this.aside} is left for the next writer`;
+    }
   }
 
   /** Files that a user put among the shards move to the new folder. */
   async #retireOld(): Promise<void> {
-    for (const { name } of await listDirectory(this.#old)) {
-      if (!isOurs(name)) await Deno.rename(join(this.#old, name), join(this.path, name));
+    // One by one, since the folder may be a link, whose removal would leave the old shards behind.
+    for (const { name } of listDirectory(this.#old)) {
+      if (isOurs(name)) await removeTree(join(this.#old, name));
+      else await Deno.rename(join(this.#old, name), join(this.path, name));
     }
     await removeTree(this.#old);
   }

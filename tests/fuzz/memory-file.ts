@@ -4,8 +4,7 @@ import assert from "node:assert/strict";
 export function memoryFile(bytes) {
   let position = 0;
   return {
-    statSync: () => ({ size: bytes.length }),
-    seekSync: (to) => position = to,
+    seekSync: (offset, from) => position = offset + [0, position, bytes.length][from],
     readSync(target) {
       assert.ok(target.length <= Math.max(bytes.length, 12), `a read of ${target.length} bytes`);
       const part = bytes.subarray(position, position + target.length);

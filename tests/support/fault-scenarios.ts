@@ -70,7 +70,7 @@ const SCENARIOS = {
     const hub = servers.use(await HubServer.start(box));
     writeDumps(box, "run/raw/reddit", 1500);
     return {
-      command: (trial) => `publish 2031-01..2031-02 --type comments --commit --repo tester/t${trial}`,
+      command: (trial) => `publish 2031-01..2031-02 --type comments --force --commit --repo tester/t${trial}`,
       remote(trial) {
         const repo = `tester/t${trial}`;
         if (!hub.repo(repo)) return {};

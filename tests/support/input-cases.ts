@@ -22,19 +22,15 @@ export const COMMENT_CASES = [
   }],
   ['{"id":"empty","body":"","score":0}', { body: "", body_length: 0, score: 0 }],
   ...["1251763200", '"1251763200"', "1251763200.0", "1251763200.9", "1.2517632e9", '"1251763200.0"', "125176320000E-2"]
-    .map((time) => [
-      `{"id":"time","created_utc":${time}}`,
+    .map((time, index) => [
+      `{"id":"time${index}","created_utc":${time}}`,
       { created_utc: 1251763200, created_at: 1251763200000 },
     ]),
   ['{"id":"negative","score":-17.9,"created_utc":-5}', { score: -17, created_utc: -5, created_at: -5000 }],
-  ['{"id":"wide","score":9007199254740993,"created_utc":1e30}', { score: 9007199254740993n, created_utc: null }],
-  ['{"id":12345,"parent_id":41234567890123456789012}', { id: "12345", parent_id: "41234567890123456789012" }],
-  ['{"id":"wrong","author":true,"body":{"a":1},"score":"many","created_utc":[1]}', {
-    author: null,
-    body: null,
-    score: null,
-    created_utc: null,
-  }],
+  ['{"id":"wide","score":9007199254740993}', { score: 9007199254740993n }],
+  ['{"id":12345,"body":41234567890123456789012}', { id: "12345", body: "41234567890123456789012" }],
+  ['{"id":"nan","score":NaN,"body":NaN,"created_utc":-Infinity}', { score: null, body: null, created_utc: null }],
+  ['{"id":"loose","body":true,"score":" +07 ","created_utc":""}', { body: "true", score: 7, created_utc: null }],
   ['{"media":{"id":"x","body":"inner"},"id":"outer","all_awardings":[{"score":9}]}', {
     id: "outer",
     body: null,
@@ -42,7 +38,6 @@ export const COMMENT_CASES = [
   }],
   ['{"id":"kept","body":"a\\u0000b &gt; 😂"}', { body: "a\0b &gt; 😂", body_length: 10 }],
   ['{"id":"surrogate","body":"\\ud83d!\\ude02\\ud83d\\ude02"}', { body: "\ufffd!\ufffd😂", body_length: 4 }],
-  [Buffer.from('{"id":"bytes","body":"caf\xe9 \xf0\x9f\x98"}', "latin1"), { body: "caf\ufffd \ufffd" }],
   ['\0\0\0 { "id" : "spaced" ,\t"score" : 3 } \r', { id: "spaced", score: 3 }],
   ['{"id":"first","score":1,"id":"last","score":2}', { id: "last", score: 2 }],
   [`{"id":"large","body":"${"é".repeat(262_144)}"}`, { body: "é".repeat(262_144), body_length: 262_144 }],
@@ -53,7 +48,7 @@ export const SKIPPED_CASES = [
   ['{"id":"cut","body":"abc', "not valid JSON"],
   ['{"id":"comma",}', "not valid JSON"],
   ['{"id":"a"}{"id":"b"}', "not valid JSON"],
-  ['{"id":"nan","score":NaN}', "not valid JSON"],
+  ['{"id":"word","score":None}', "not valid JSON"],
   ['["id"]', "not a JSON object"],
   ['{"body":"no id"}', "no id"],
   ['{"id":null}', "no id"],

@@ -1,7 +1,9 @@
 // Lines that are JSON, nearly JSON, and broken in one byte.
 
 import { Buffer } from "node:buffer";
+import { isUtf8 } from "node:buffer";
 import * as fc from "fast-check";
+import { expectedRow, hasMisfit } from "./oracle.ts";
 
 const space = fc.constantFrom("", "", "", "", "", "", " ", "\t", "\r ");
 const stringPart = fc.oneof(
@@ -75,7 +77,7 @@ export function oddLines(type, seed, count) {
       string,
       number,
       number.map((digits) => `"${digits}"`),
-      fc.constantFrom("null", "true", "false"),
+      fc.constantFrom("null", "true", "false", "NaN", "-Infinity"),
       fc.array(fc.tuple(space, tie("value"), space), { maxLength: 3 }).map((items) =>
         `[${items.map((item) => item.join(""))}]`
       ),
@@ -86,12 +88,22 @@ export function oddLines(type, seed, count) {
   }));
   const byte = fc.oneof(fc.constantFrom(...Buffer.from('{}[]",:\\ue0-.\0\t ')), fc.integer({ min: 11, max: 255 }));
   const edit = fc.tuple(fc.nat(), fc.nat(2), fc.array(byte, { maxLength: 2 }));
+  let number36 = 0;
   const line = fc.tuple(members, fc.array(edit, { maxLength: 2 }), fc.boolean()).map(([inner, edits, isMutated]) => {
-    const bytes = [...Buffer.from(`{"id":"a"${inner && ","}${inner}}`)];
+    const bytes = [...Buffer.from(`{"id":"a${(number36++).toString(36)}"${inner && ","}${inner}}`)];
     if (isMutated) {
       for (const [at, removed, added] of edits) bytes.splice(at % (bytes.length + 1), removed, ...added);
     }
     return Buffer.from(bytes);
   });
   return fc.sample(line, { seed, numRuns: count });
+}
+
+/** Those that a file can hold and still give a row for each record: no repeat, and no value that cannot be read. */
+export function importableLines(lines, type) {
+  const ids = new Set();
+  return lines.filter((line) => {
+    const id = expectedRow(String(line), type)?.id.toLowerCase();
+    return id === undefined || isUtf8(line) && !hasMisfit(String(line), type) && ids.size < ids.add(id).size;
+  });
 }

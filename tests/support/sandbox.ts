@@ -98,6 +98,11 @@ export class Sandbox {
     return Deno.readTextFileSync(this.path(name));
   }
 
+  /** From now on, commands run in the build that has DuckDB. */
+  async useDuckdb() {
+    this.launcher = fromBundle(await currentBundle("duckdb"), "duckdb");
+  }
+
   /** From now on, every thread runs `prelude` before the program. */
   usePrelude(prelude) {
     this.write("arctic.js", `${prelude}\n${Deno.readTextFileSync(BUNDLE)}`);

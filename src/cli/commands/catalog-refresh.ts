@@ -1,29 +1,19 @@
+import { type CatalogChange, refreshCatalog } from "../../jobs/catalog.ts";
 import { log } from "../../runtime/log.ts";
-import { type Listing, saveEntries } from "../../sources/catalog/files.ts";
-import { parseCatalogPage } from "../../sources/catalog/page.ts";
-import { withBuiltIn } from "../../sources/catalog/catalog.ts";
-import { fetchBytes } from "../../sources/torrent/http.ts";
 import type { Context } from "../context.ts";
 
-/** The withdrawal of a torrent that was not in use is no change. */
-function changeOf(now: Listing, before?: Listing): "new" | "withdrawn" | undefined {
-  const wasLive = before !== undefined && !before.withdrawn;
-  return now.withdrawn ? wasLive ? "withdrawn" : undefined : wasLive ? undefined : "new";
+export const CHANGE_FIELDS = { month: "text", info_hash: "text", state: "text" } as const;
+
+export function changeRow(
+  { months, infoHash, state }: CatalogChange,
+): Partial<Record<keyof typeof CHANGE_FIELDS, string>> {
+  return { month: months, info_hash: infoHash, state };
 }
 
-export async function run(context: Context): Promise<void> {
-  await using report = context.report({ month: "text", info_hash: "text", state: "text" });
-  const { settings } = context;
-  const { catalogUrl } = settings.services;
-  const listings = parseCatalogPage(new TextDecoder().decode(await fetchBytes(catalogUrl, settings)));
-  if (listings.length === 0) throw new Error(`${catalogUrl} holds no table of monthly dumps; the catalog is unchanged`);
-
-  const before = withBuiltIn(await saveEntries(settings.directories, "listed", listings));
-  const changes = listings.map((listing) => ({
-    month: listing.first === listing.last ? listing.first : `${listing.first}..${listing.last}`,
-    info_hash: listing.infoHash,
-    state: changeOf(listing, before.find(({ infoHash }) => infoHash === listing.infoHash)),
-  })).filter(({ state }) => state);
+export async function run(context: Context, { dryRun }: { dryRun: boolean }): Promise<void> {
+  await using report = context.report(CHANGE_FIELDS);
+  const changes = await refreshCatalog(context.workspace(), { saves: !dryRun });
   if (changes.length === 0) log.info`the catalog is up to date`;
-  await report.print(changes);
+  else if (dryRun) log.info`that was a dry run, and the catalog is unchanged`;
+  await report.print(changes.map(changeRow));
 }

@@ -8,5 +8,6 @@ import { buildTree } from "../tree.ts";
 const SCRIPTS = { bash: bashScript, zsh: zshScript, fish: fishScript };
 
 export async function run(context: Context, { shell }: { shell: keyof typeof SCRIPTS }): Promise<void> {
-  await context.stdout.write(new TextEncoder().encode(SCRIPTS[shell](outline(buildTree(() => {})))));
+  const commands = outline(buildTree(() => {}));
+  await context.print(SCRIPTS[shell](commands));
 }

@@ -1,40 +1,45 @@
 // `sub info` and `user info`.
 
+import { entityTotals } from "../../jobs/totals.ts";
 import { type EntityKind, parseEntity } from "../../records/names.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
-import { entityTotals } from "../../store/entity-totals.ts";
 import { timeline } from "../charts.ts";
 import type { Context } from "../context.ts";
+
+const FIELDS = {
+  name: "text",
+  type: "text",
+  shards: "int64",
+  records: "int64",
+  bytes: "int64",
+  first: "timestamp",
+  last: "timestamp",
+} as const;
+
+const milliseconds = (seconds: number | null): number | null => seconds === null ? null : seconds * 1000;
 
 export async function run(context: Context, { kind, name }: { kind: EntityKind; name: string }): Promise<void> {
   const entity = parseEntity(name, kind);
   if (entity?.kind !== kind) throw new UsageError(`NAME: "${name}" is not a ${kind}'s name`);
-  const report = context.report({
-    name: "text",
-    type: "text",
-    shards: "int64",
-    records: "int64",
-    bytes: "int64",
-    first: "timestamp",
-    last: "timestamp",
-  });
-  const totals = await entityTotals(context.settings.directories, entity);
+  const report = context.report(FIELDS);
+  const totals = await entityTotals(context.workspace(), entity);
   if (totals.length === 0) {
     throw new NoDataError(`nothing of that is held; try: arctic ${kind === "user" ? "user" : "sub"} ${entity.name}`);
   }
-  const milliseconds = (seconds: number | null): number | null => seconds === null ? null : seconds * 1000;
-  await report.print(
-    totals.map(({ months: _, first, last, ...counts }) => ({
-      name: entity.name,
-      ...counts,
-      first: milliseconds(first),
-      last: milliseconds(last),
-    })),
-  );
+  await report.print(totals.map(({ type, shards, records, bytes, first, last }) => ({
+    name: entity.name,
+    type,
+    shards,
+    records,
+    bytes,
+    first: milliseconds(first),
+    last: milliseconds(last),
+  })));
+  // The table ends before the timelines begin.
   await report[Symbol.asyncDispose]();
-  const { isGlance, stdout } = context;
+  if (!context.isGlance) return;
   const lines = totals.map(({ type, months }) =>
-    timeline(type.padEnd("submissions".length), months, stdout.width ?? 0)
+    timeline(type.padEnd("submissions".length), months, context.stdout.width!)
   );
-  if (isGlance) await stdout.write(new TextEncoder().encode(`\n${lines.join("")}`));
+  await context.print(`\n${lines.join("")}`);
 }

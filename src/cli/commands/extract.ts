@@ -1,21 +1,19 @@
-import { resolve } from "node:path";
-import { tallied } from "../../jobs/extract/extract-input.ts";
-import { describeSelection, Extraction } from "../../jobs/extract/extraction.ts";
-import { findInputs, type Input, monthInputs, namesMonths } from "../../jobs/extract/inputs.ts";
-import { RECORD_TYPES } from "../../records/schema.ts";
+import { extract, type ExtractRequest, type FolderOutput } from "../../jobs/extract/extract.ts";
+import { namedInput } from "../../jobs/extract/inputs.ts";
+import type { WrittenInput } from "../../jobs/extract/write-input.ts";
+import type { Shape } from "../../jobs/record-consumer.ts";
+import { fieldNames, RECORD_TYPES } from "../../records/schema.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
+import { writeAll } from "../../runtime/files.ts";
 import { log } from "../../runtime/log.ts";
-import { widened } from "../../engine/select/threads.ts";
+import { tellOfUnmatched } from "../closing-notes.ts";
 import type { Context } from "../context.ts";
-import { startConversions } from "../conversions.ts";
-import { startDownloads } from "../downloads.ts";
 import { EXIT } from "../exit-codes.ts";
-import { findThreads } from "../extracting/find-threads.ts";
-import { eachInput, type Job, offerOf } from "../extracting/job.ts";
-import { textFormat, writeOut } from "../extracting/write-out.ts";
-import { openRecordOutput } from "../record-output.ts";
+import { Report } from "../printer.ts";
+import { openRecordOutput, PrintedRecords } from "../record-output.ts";
 import { resolveSelection, type SelectionFlags } from "../selection.ts";
-import { monthsOfSlice } from "../slicing.ts";
+import { absolutePath } from "../settings.ts";
+import { withinSlice } from "../slicing.ts";
 import { Targets } from "../targets.ts";
 import type { Slice } from "../values.ts";
 
@@ -30,80 +28,86 @@ export interface ExtractArguments {
   flags: SelectionFlags;
 }
 
-/** Returns how many records it printed. */
-async function print(job: Job, inputs: Input[], isThreaded: boolean): Promise<number> {
-  const { context, conversions } = job;
-  const offers = job.inputs.flatMap(({ type }) => type ? [offerOf(conversions, type)] : []);
-  await using output = await openRecordOutput(context, offers, isThreaded);
-  let turn: Promise<unknown> = Promise.resolve();
-  await eachInput(job, inputs, async (input) => {
-    if (!output.wantsMore) return;
-    // The next dump may download now, but its rows wait for those before it.
-    const printing = Promise.all([input.open(), turn]).then(async ([{ dump }]) => {
-      const { tally, read } = tallied(conversions, dump);
-      for await (const selected of output.wantsMore ? read(output.wanted(offerOf(conversions, dump.type))) : []) {
-        await output.take(selected);
-        if (!output.wantsMore) break;
-      }
-      if (tally.skipped) {
-        log.warn`${input.label}: skipped ${tally.skipped} lines that are not records; --out keeps them`;
-      }
-    });
-    turn = Promise.allSettled([turn, printing]);
-    await printing;
-    await input.discard();
-  });
-  return output.rows;
-}
+const SUMMARY_FIELDS = {
+  input: "text",
+  type: "text",
+  read: "int64",
+  skipped_lines: "int64",
+  records: "int64",
+  bytes: "int64",
+  path: "text",
+} as const;
 
-export async function run(
-  context: Context,
-  { inputs: given, out, slice, pull, force, extras, stallMs, flags }: ExtractArguments,
-): Promise<number> {
-  const { kind: types = RECORD_TYPES, threads: isThreaded = false } = flags;
+function refuseConflicts({ inputs, slice, extras, flags }: ExtractArguments): void {
   if (flags.pseudonymize !== undefined && extras.includes("raw")) {
     throw new UsageError("--pseudonymize cannot be used with --with raw");
   }
-  if (isThreaded && given.includes("-")) {
+  if (flags.threads && inputs.includes("-")) {
     throw new UsageError("--threads reads its input twice, which a pipe does not allow");
   }
-  if (slice && isThreaded) throw new UsageError("--slice cannot be used with --threads, as discussions span months");
-  for (const text of slice ? given : []) {
-    if (!await namesMonths(text)) throw new UsageError(`--slice divides months, not files or folders such as ${text}`);
-  }
-  const sliced = monthsOfSlice({ months: given, types, slice });
-  if (sliced?.length === 0) return EXIT.done;
-  using conversions = startConversions(context, extras, "native");
-  const { pool } = conversions;
-  const selection = pool.selection = { ...await resolveSelection(flags), ...pool.selection };
-  await using downloads = await startDownloads(context, { stallMs });
-  const inputs = sliced ? monthInputs(sliced, types, downloads, pull) : await findInputs(
-    given,
-    isThreaded ? RECORD_TYPES : types,
-    types.length === 1 ? types[0] : undefined,
-    downloads,
-    pull,
-  );
-  if (inputs.length === 0) throw new NoDataError(`no dump of ${types.join(" or ")} in ${given.join(", ")}`);
-  const job: Job = { context, conversions, targets: new Targets(), inputs };
+  if (slice && flags.threads) throw new UsageError("--slice cannot be used with --threads, as discussions span months");
+  const path = slice && inputs.find((text) => !namedInput(text).isMonths);
+  if (path) throw new UsageError(`--slice divides months, not files or folders such as ${path}`);
+}
 
-  const text = out === undefined ? undefined : textFormat(job);
-  const { limit: _, ...printing } = context.settings.output;
-  const format = { ...text ? printing : { format: "parquet", shardRows: conversions.settings.shardRows }, extras };
-  const described = describeSelection(selection, isThreaded ? { threads: true, matching: types } : {});
-  const extraction = out === undefined ? undefined : await Extraction.open(resolve(out), described, format, force);
-
-  let readable = inputs;
-  if (isThreaded) {
-    const months = inputs.filter(({ month }) => month).length;
-    if (pull) {
-      log
-        .warn`--threads reads these ${months} dumps twice. Each stays on disk between the passes while three times its size is free; the others are downloaded twice`;
-    }
-    const found = await findThreads(job, types, extraction);
-    [pool.selection, readable] = [widened(selection, found.threads), found.inputs];
+/** Undefined for Parquet. */
+function textFormat({ settings: { output, formatChosen } }: Context, extras: string[]): FolderOutput["text"] {
+  const { limit, ...settings } = output;
+  if (limit) throw new UsageError("--limit would leave --out a partial dataset; use --sample");
+  if (!formatChosen && (output.fields.length || output.template !== undefined)) {
+    throw new UsageError("--fields and --template with --out need -o csv, tsv or jsonl; Parquet has the whole schema");
   }
-  const records = await (extraction ? writeOut(job, readable, extraction, text) : print(job, readable, isThreaded));
-  if (records === 0 && job.targets.exitCode === EXIT.done) throw new NoDataError("no record matches");
-  return job.targets.exitCode;
+  if (!formatChosen) return undefined;
+  const printerOf = (shape: Shape, write: (bytes: Uint8Array) => Promise<void>): PrintedRecords =>
+    new PrintedRecords([shape], output, { color: false, write: (bytes) => write(bytes).then(() => true) });
+  // A wrong field is to fail now, not after a download.
+  printerOf({ type: "comments", fields: fieldNames("comments", extras) }, async () => {});
+  return {
+    settings,
+    extension: /^(jsonl?|[ct]sv)$/.test(output.format) && output.template === undefined ? output.format : "txt",
+    open: async (shape, file) => {
+      const printer = printerOf(shape, (bytes) => writeAll(file, bytes));
+      await printer.begin();
+      return printer;
+    },
+  };
+}
+
+/** The output flags describe the files, so the summary does without them. */
+function summaryReport({ settings: { output }, stdout }: Context): Report<keyof typeof SUMMARY_FIELDS> {
+  const format = stdout.width ? "table" : "jsonl";
+  return new Report(SUMMARY_FIELDS, { ...output, format, fields: [], template: undefined, header: true }, stdout);
+}
+
+export async function run(context: Context, args: ExtractArguments): Promise<number> {
+  const { inputs, out, slice, pull, force, extras, stallMs, flags } = args;
+  refuseConflicts(args);
+  const sliced = withinSlice({ months: inputs, types: flags.kind ?? RECORD_TYPES, slice });
+  if (!sliced) return EXIT.done;
+  const request: ExtractRequest = {
+    inputs: sliced.months!.map((text) => slice ? { text, isMonths: true } : namedInput(text)),
+    types: flags.kind,
+    selection: await resolveSelection(flags),
+    wholeThreads: flags.threads ?? false,
+    extras,
+    pulls: pull,
+    stallMs,
+    output: out === undefined
+      ? (shapes) => openRecordOutput(context, shapes, flags.threads)
+      : { directory: absolutePath(out), text: textFormat(context, extras), force },
+  };
+
+  const report = summaryReport(context);
+  const targets = new Targets<WrittenInput | undefined>((written) => {
+    if (!written) return;
+    const { place, type, read, skipped, kept, bytes, path } = written;
+    return report.print([{ input: place, type, read, skipped_lines: skipped, records: kept, bytes, path }]);
+  });
+  const summary = await report.closeAfter(extract(context.workspace(), request, targets.onOutcome));
+  if (summary.manifestPath) log.info`the selection, the inputs and the counts are in ${summary.manifestPath}`;
+  // With an input that failed, a name may be missing for that reason alone.
+  if (targets.exitCode !== EXIT.done) return targets.exitCode;
+  tellOfUnmatched(summary.unmatched);
+  if (summary.records === 0) throw new NoDataError("no record matches");
+  return EXIT.done;
 }

@@ -1,14 +1,12 @@
-import { measureBudget } from "../../engine/budget.ts";
 import { hasDuckDb } from "../../jobs/duckdb-registry.ts";
 import { freeBytes } from "../../store/disk.ts";
-import { indexPath } from "../../store/layout.ts";
+import { inventoryPath } from "../../store/layout.ts";
 import type { Context } from "../context.ts";
 
 const gigabytes = (bytes: number): number => Math.round(bytes / 1e8) / 10;
 
 export async function run(context: Context): Promise<void> {
-  const { workers, engine, directories } = context.settings;
-  const budget = measureBudget(workers);
+  const { budget, engine, directories } = context.workspace();
   await context.printRecord({
     os: Deno.build.os,
     hostname: Deno.hostname(),
@@ -26,6 +24,6 @@ export async function run(context: Context): Promise<void> {
     data_dir: directories.data,
     raw_dir: directories.raw,
     work_dir: directories.work,
-    index_path: indexPath(directories),
+    index_path: inventoryPath(directories),
   });
 }

@@ -1,19 +1,22 @@
+import { totalsBy } from "../../jobs/totals.ts";
 import { NoDataError } from "../../runtime/errors.ts";
-import { StoreIndex } from "../../store/index-db.ts";
-import { type Grouping, type Totals, totalsBy } from "../../store/stats.ts";
+import type { Grouping, GroupTotals } from "../../store/totals.ts";
 import { bar } from "../charts.ts";
 import type { Context } from "../context.ts";
 
 /** A column without a name, since it only pictures the records. */
 const BAR = " ";
+const BAR_SHARE_OF_WIDTH = 1 / 8;
 
-function withBars(rows: Totals[], cells: number): Totals[] {
-  const most = rows.reduce((most, { records }) => Math.max(most, records), 0);
-  return rows.map((row) => ({ ...row, [BAR]: bar(row.records, most, cells) }));
+type Row = Partial<Record<string, string | number | null>>;
+
+function withBars(rows: GroupTotals[], width: number): Row[] {
+  const largest = rows.reduce((largest, { records }) => Math.max(largest, records), 0);
+  return rows.map((row) => ({ ...row, [BAR]: bar(row.records, largest, Math.floor(width * BAR_SHARE_OF_WIDTH)) }));
 }
 
 export async function run(context: Context, { by }: { by: Grouping }): Promise<void> {
-  const { isGlance, settings: { directories, output } } = context;
+  const { isGlance, stdout, settings: { output: { limit } } } = context;
   await using report = context.report<string>({
     [by]: "text",
     type: "text",
@@ -22,9 +25,8 @@ export async function run(context: Context, { by }: { by: Grouping }): Promise<v
     bytes: "int64",
     ...isGlance ? { [BAR]: "json" } : {},
   });
-  using index = await StoreIndex.open(directories);
-  const totals = totalsBy(index, by, output.limit);
-  if (await report.print(isGlance ? withBars([...totals], Math.floor(context.stdout.width! / 8)) : totals) === 0) {
-    throw new NoDataError("the store is empty; fill it with arctic process, pull --process, sub or user");
-  }
+  const print = (totals: Iterable<GroupTotals>): Promise<number> =>
+    report.print(isGlance ? withBars([...totals], stdout.width!) : totals as Iterable<Row>);
+  const rows = await totalsBy(context.workspace(), { grouping: by, limit }, print);
+  if (rows === 0) throw new NoDataError("the store is empty; fill it with arctic process, pull --process, sub or user");
 }

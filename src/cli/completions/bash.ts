@@ -1,9 +1,11 @@
-import { everyCommand, type Flag, type Offer, type Outline, quoted } from "./outline.ts";
+import { everyCommand, type Flag, type Outline, quoted, type Suggestions } from "./outline.ts";
 
 const flagNames = (flags: Flag[]): string => flags.flatMap(({ names }) => names).join(" ");
 
-function offering(offer: Offer, commands: string[] = []): string {
-  const [words, paths] = typeof offer === "string" ? [commands, offer] : [[...commands, ...offer], ""];
+function suggesting(suggestions: Suggestions, commands: string[] = []): string {
+  const [words, paths] = typeof suggestions === "string"
+    ? [commands, suggestions]
+    : [[...commands, ...suggestions], ""];
   return `words=${quoted(words.join(" "))} paths=${paths}`;
 }
 
@@ -11,12 +13,12 @@ export function bashScript(root: Outline): string {
   const all = everyCommand(root);
   const commands = all.map(({ path, flags, operands, commands }) => {
     const own = path === root.path ? "" : flagNames(flags);
-    return `    ${quoted(path)}) flags=${quoted(own)} ${offering(operands, commands.map(({ name }) => name))} ;;`;
+    return `    ${quoted(path)}) flags=${quoted(own)} ${suggesting(operands, commands.map(({ name }) => name))} ;;`;
   });
   const values = all.flatMap(({ path, flags }) =>
-    flags.flatMap(({ names, offer }) => {
+    flags.flatMap(({ names, suggestions }) => {
       const patterns = names.map((name) => path === root.path ? `*${quoted(` ${name}`)}` : quoted(`${path} ${name}`));
-      return offer ? [`    ${patterns.join(" | ")}) ${offering(offer)} ;;`] : [];
+      return suggestions ? [`    ${patterns.join(" | ")}) ${suggesting(suggestions)} ;;`] : [];
     })
   );
   return `_arctic_command() {

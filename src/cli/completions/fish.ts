@@ -1,22 +1,24 @@
-import { everyCommand, type Offer, type Outline } from "./outline.ts";
+import { everyCommand, type Outline, type Suggestions } from "./outline.ts";
 
 const quoted = (text: string): string => `'${text.replace(/[\\']/g, "\\$&")}'`;
 
-function offering(offer: Offer): string {
-  if (offer === "files") return "-F";
-  return `-f -a ${quoted(offer === "folders" ? "(__fish_complete_directories (commandline -ct))" : offer.join(" "))}`;
+function suggesting(suggestions: Suggestions): string {
+  if (suggestions === "files") return "-F";
+  return `-f -a ${
+    quoted(suggestions === "folders" ? "(__fish_complete_directories (commandline -ct))" : suggestions.join(" "))
+  }`;
 }
 
 function rules({ path, flags, operands, commands }: Outline, isRoot: boolean): string[] {
   const here = `complete -c arctic -n "__arctic_at ${quoted(path)}"`;
   return [
-    `${here} ${offering(operands)}`,
+    `${here} ${suggesting(operands)}`,
     ...commands.map(({ name, description }) => `${here} -a ${name} -d ${quoted(description)}`),
-    ...flags.map(({ names, description, offer }) =>
+    ...flags.map(({ names, description, suggestions }) =>
       [
         isRoot ? "complete -c arctic" : here,
         ...names.map((name) => name.startsWith("--") ? `-l ${name.slice(2)}` : `-s ${name.slice(1)}`),
-        ...offer ? ["-r", offering(offer)] : [],
+        ...suggestions ? ["-r", suggesting(suggestions)] : [],
         `-d ${quoted(description)}`,
       ].join(" ")
     ),
@@ -25,7 +27,9 @@ function rules({ path, flags, operands, commands }: Outline, isRoot: boolean): s
 
 export function fishScript(root: Outline): string {
   const all = everyCommand(root);
-  const valued = new Set(all.flatMap(({ flags }) => flags).flatMap(({ names, offer }) => offer ? names : []));
+  const valued = new Set(
+    all.flatMap(({ flags }) => flags).flatMap(({ names, suggestions }) => suggestions ? names : []),
+  );
   return `function __arctic_at
     set -l at arctic
     set -l awaiting 0

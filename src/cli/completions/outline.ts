@@ -2,14 +2,14 @@
 
 import type { CommandUnknownOpts } from "@commander-js/extra-typings";
 
-/** What to offer for a value. An empty list is free text. */
-export type Offer = readonly string[] | "files" | "folders";
+/** What to suggest for a value. An empty list is free text. */
+export type Suggestions = readonly string[] | "files" | "folders";
 
 export interface Flag {
   names: string[];
   description: string;
   /** Undefined for a flag that takes no value. */
-  offer?: Offer;
+  suggestions?: Suggestions;
 }
 
 export interface Outline {
@@ -19,12 +19,12 @@ export interface Outline {
   description: string;
   /** Those of the root hold everywhere. */
   flags: Flag[];
-  operands: Offer;
+  operands: Suggestions;
   commands: Outline[];
 }
 
 /** A parser knows its choices; a path shows in the name that help gives the value. */
-function offerFor(placeholder: string, parser?: object): Offer {
+function suggestionsFor(placeholder: string, parser?: object): Suggestions {
   if (parser && "choices" in parser) return parser.choices as string[];
   if (placeholder === "dir") return "folders";
   return /^(\w*file|inputs|torrent|scope)$/.test(placeholder) ? "files" : [];
@@ -41,9 +41,9 @@ export function outline(command: CommandUnknownOpts, parent?: string): Outline {
     flags: options.map(({ short, long, description, flags, parseArg }) => {
       const placeholder = /<(.*)>/.exec(flags)?.[1];
       const names = [short, long].filter((name) => name !== undefined);
-      return { names, description, offer: placeholder ? offerFor(placeholder, parseArg) : undefined };
+      return { names, description, suggestions: placeholder ? suggestionsFor(placeholder, parseArg) : undefined };
     }),
-    operands: operand ? offerFor(operand.name(), operand.parseArg) : [],
+    operands: operand ? suggestionsFor(operand.name(), operand.parseArg) : [],
     commands: command.commands.map((inner) => outline(inner, path)),
   };
 }

@@ -1,16 +1,20 @@
-import { everyCommand, type Flag, type Offer, type Outline, quoted } from "./outline.ts";
+import { everyCommand, type Flag, type Outline, quoted, type Suggestions } from "./outline.ts";
 
 const functionOf = ({ path }: Outline): string => `_${path.replaceAll(" ", "_")}`;
 
-function action(offer: Offer): string {
-  if (typeof offer === "string") return { files: "_files", folders: "_files -/" }[offer];
-  return `(${offer.join(" ")})`;
+function action(suggestions: Suggestions): string {
+  if (typeof suggestions === "string") return { files: "_files", folders: "_files -/" }[suggestions];
+  return `(${suggestions.join(" ")})`;
 }
 
-function specs({ names, description, offer }: Flag): string[] {
+function specs({ names, description, suggestions }: Flag): string[] {
   const help = `[${description.replace(/[\\[\]:]/g, "\\$&")}]`;
   return names.map((name) =>
-    quoted(offer ? `*${name}${name.startsWith("--") ? "=" : "+"}${help}:value:${action(offer)}` : `${name}${help}`)
+    quoted(
+      suggestions
+        ? `*${name}${name.startsWith("--") ? "=" : "+"}${help}:value:${action(suggestions)}`
+        : `${name}${help}`,
+    )
   );
 }
 

@@ -20,6 +20,7 @@ export const addClusterCommands: AddCommands = (arctic, run) => {
     );
 
   arctic.command("completions")
+    .alias("completion")
     .description("print a script that completes commands and flags")
     .argument("<shell>", "bash, zsh or fish", oneOf(["bash", "zsh", "fish"] as const))
     .addHelpText(

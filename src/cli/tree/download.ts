@@ -43,8 +43,9 @@ export const addDownloadCommands: AddCommands = (arctic, run) => {
 
   catalog.command("refresh")
     .description("learn of new months and withdrawn torrents from the archive's list")
+    .option("--dry-run", "print the changes, and keep none")
     .addHelpText("after", examples("arctic catalog refresh"))
-    .action(() => run({ name: "catalog refresh", args: {} }));
+    .action(({ dryRun = false }) => run({ name: "catalog refresh", args: { dryRun } }));
 
   catalog.command("add")
     .description("use a torrent of your own for the months or subreddits in it")

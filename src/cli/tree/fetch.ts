@@ -15,15 +15,16 @@ export const addFetchCommands: AddCommands = (arctic, run) => {
       .option("--after <date>", "from this time on")
       .option("--before <date>", "up to, but not including, this time")
       .option("--no-import", "leave the records as a file in the raw directory")
+      .option("--force", "fetch again what is held already")
       .addHelpText(
         "after",
         examples(`arctic ${name} ${sample}`, `arctic ${name} @names.txt --kind posts --after 2024 --before 2025`),
       )
-      .action((names, { kind: types = [...RECORD_TYPES], after, before, import: imports, ...own }) => {
+      .action((names, { kind: types = [...RECORD_TYPES], after, before, import: imports, force = false, ...own }) => {
         const { api, stallTimeout } = own as { api?: boolean; stallTimeout?: number };
         run({
           name: "fetch",
-          args: { kind, names, types, after, before, imports, stallMs: api ? undefined : stallTimeout },
+          args: { kind, names, types, after, before, imports, force, stallMs: api ? undefined : stallTimeout },
         });
       });
     command.command("info")

@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from "@commander-js/extra-typings";
 import { RECORD_TYPES } from "../../records/schema.ts";
+import { count } from "../values.ts";
 import { type AddCommands, examples, sliceOption, stallOption, typeOption } from "./shared.ts";
 
 function repoName(text: string): string {
@@ -22,9 +23,14 @@ export const addPublishCommands: AddCommands = (arctic, run) => {
     .addOption(sliceOption())
     .option("--repo <owner/name>", "the dataset (default: arctic, under the token's owner)", repoName)
     .option("--commit", "really upload, with the token in HF_TOKEN or from hf auth login")
+    .option(
+      "--commit-every <shards>",
+      "shards in a commit, up to 95 (ARCTIC_COMMIT_EVERY; default: 50, or 2 GB)",
+      count(0),
+    )
     .option("--private", "create the dataset private, and refuse one that is public")
     .option("--keep", "keep the dumps and shards afterwards")
-    .option("--force", "publish a file of your own even if it has under 90% of the month")
+    .option("--force", "publish a file of your own even if it is only part of the month")
     .addOption(stallOption("a download or upload"))
     .addHelpText(
       "after",

@@ -7,9 +7,9 @@ export const addStoreCommands: AddCommands = (arctic, run) => {
     .description("Convert dumps (.zst, .gz, .bz2, .xz or plain JSON lines) to Parquet, into the store or a folder.")
     .argument("<inputs...>", "files, folders, or - for standard input")
     .option("--out <dir>", "write DIR/<input's name>/000.parquet and so on, not into the store")
-    .addOption(typeOption("comments or submissions, where the name does not say"))
+    .addOption(typeOption("comments or submissions, where the name does not say; both, for files that mix them"))
     .addOption(withOption())
-    .option("--force", "convert again, and replace a larger import of the same name")
+    .option("--force", "convert again with only these --with fields, and replace a larger import of the same source")
     .addHelpText(
       "after",
       examples(
@@ -19,7 +19,7 @@ export const addStoreCommands: AddCommands = (arctic, run) => {
       ),
     )
     .action((inputs, { out, kind, with: extras = [], force = false }) =>
-      run({ name: "process", args: { inputs, out, type: kind?.length === 1 ? kind[0] : undefined, extras, force } })
+      run({ name: "process", args: { inputs, out, types: kind, extras, force } })
     );
 
   arctic.command("stats")
@@ -37,7 +37,7 @@ export const addStoreCommands: AddCommands = (arctic, run) => {
     .summary("look for damage in the store")
     .description("Compare the manifests, the index and the shards, and name the remedy of each problem.")
     .option("--deep", "also hash every shard and decode every dump")
-    .option("--repair", "first rebuild the index and clear what interrupted runs left; it deletes no data")
+    .option("--repair", "first clear what interrupted runs left, rewrite outdated shards and rebuild the index")
     .addHelpText("after", examples("arctic check", "arctic check --deep --repair"))
     .action(({ deep = false, repair = false }) => run({ name: "check", args: { deep, repair } }));
 

@@ -1,10 +1,10 @@
 // Finds any of many terms in one pass, in any case: an Aho-Corasick automaton, laid out as kernel/match.ts describes.
 
-import type { Column } from "../../records/batch.ts";
 import { UsageError } from "../../runtime/errors.ts";
 import { heap, heapWords, kernel } from "../../runtime/kernel.ts";
 import { candidateFinder } from "./candidates.ts";
-import { withEntities, withoutEntities } from "./entities.ts";
+import { withEntities, withoutEntities } from "./html-entities.ts";
+import type { Marker } from "./markers.ts";
 
 const CODE_POINTS = 0x110000;
 /** No code point from here on has a case, and none from the Kelvin sign on folds to ASCII. */
@@ -12,16 +12,21 @@ const CASED_END = 0x1e944;
 const ASCII_CASED_END = 0x212b;
 const MAX_TABLE_BYTES = 256 * 1024 * 1024;
 
+/** Phones and word processors curl an apostrophe as it is typed. */
+const CURLY_APOSTROPHES = "‘’ʼ";
+const APOSTROPHE = 0x27;
+
 /** Simple case folding, but for İ, which is an i here as it is to DuckDB. The dotless ı stays a letter of its own. */
 function fold(letter: string): number {
+  if (CURLY_APOSTROPHES.includes(letter)) return APOSTROPHE;
   const upper = letter.toUpperCase();
-  return (letter === "ı" || upper.length > letter.length ? letter : upper).toLowerCase().codePointAt(0)!;
+  const keepsItsCase = letter === "ı" || upper.length > letter.length;
+  return (keepsItsCase ? letter : upper).toLowerCase().codePointAt(0)!;
 }
 
 function spellings(term: string): string[] {
-  return [term, term.normalize("NFC"), term.normalize("NFD")].flatMap((
-    form,
-  ) => [form, withEntities(form), withoutEntities(form)]);
+  const forms = [term, term.normalize("NFC"), term.normalize("NFD")];
+  return forms.flatMap((form) => [form, withEntities(form), withoutEntities(form)]);
 }
 
 interface Trie {
@@ -63,16 +68,16 @@ function layOut({ classOf, children, ends }: Trie): number {
     for (const [letter, child] of children[state]) {
       const behind = table[row * width + letter];
       const isFound = ends.has(child) || behind === 0;
-      table[row * width + letter] = isFound
-        ? 0
-        : root + (queue.push({ state: child, fallback: (behind - root) / 4 }) - 1) * width * 4;
+      if (!isFound) queue.push({ state: child, fallback: (behind - root) / 4 });
+      const childRow = queue.length - 1;
+      table[row * width + letter] = isFound ? 0 : root + childRow * width * 4;
     }
   }
   return root;
 }
 
 /** The automaton stays in the heap, so call this outside any scratch. */
-export function keywordMarker(terms: string[]): (column: Column, rows: number, marks: number) => void {
+export function keywordMarker(terms: string[]): Marker {
   const trie = buildTrie(terms);
   const root = layOut(trie);
   const classes = kernel.allocate(CODE_POINTS * 2);
@@ -82,7 +87,8 @@ export function keywordMarker(terms: string[]): (column: Column, rows: number, m
     classTable[code] = trie.classOf.get(fold(String.fromCodePoint(code))) ?? 0;
   }
   for (const [code, letter] of trie.classOf) classTable[code] = letter;
-  const candidates = candidateFinder(terms.flatMap(spellings).map((term) => term.split(/[^ -~]/)));
+  const plainRuns = (term: string): string[] => term.split(/[^ -~]|'/);
+  const candidates = candidateFinder(terms.flatMap(spellings).map(plainRuns));
   return (column, rows, marks) =>
     kernel.markKeywords(root, classes, candidates(column, rows), column.offsets, column.data, rows, marks);
 }

@@ -1,54 +1,75 @@
+// Tests text against regular expressions, and stops one that would never end.
+
 import { Buffer } from "node:buffer";
-import type { Column } from "../../records/batch.ts";
-import { messageOf, UsageError } from "../../runtime/errors.ts";
+import { Script } from "node:vm";
+import { UsageError } from "../../runtime/errors.ts";
 import { heap, heapBytes, heapWords } from "../../runtime/kernel.ts";
 import { candidateFinder } from "./candidates.ts";
-import { withoutEntities } from "./entities.ts";
+import { withoutEntities } from "./html-entities.ts";
+import type { Marker } from "./markers.ts";
+import { compilePattern, inEveryScript, requiredTexts } from "./pattern-syntax.ts";
 
-/** JavaScript's syntax, with what Python and Go users also write: `(?i)` in front, `(?P<name>`, and `\-` or `\'`. */
-export function compilePattern(pattern: string): RegExp {
-  const [, flags = "", rest] = /^(?:\(\?([ims]+)\))?(.*)$/s.exec(pattern)!;
-  const source = rest.replace(
-    /\\([ -~])|\(\?P</g,
-    (whole, escaped?: string) =>
-      escaped === undefined ? "(?<" : /[a-z\d]/i.test(escaped) ? whole : `\\x${escaped.charCodeAt(0).toString(16)}`,
-  );
+/** A search is looked in on this often. One that has not got through the longest text that Reddit allows is stuck. */
+const TURN_MS = 5000;
+const LEAST_BYTES_A_TURN = 40_000;
+
+const TURN_KEY = "arctic.turn";
+/** Only a script's timeout can stop a regular expression that is running. */
+const takeTurn = new Script(`globalThis[Symbol.for("${TURN_KEY}")]()`);
+
+/** False when the time ran out first. */
+function finishesInTime(work: () => void): boolean {
+  Reflect.set(globalThis, Symbol.for(TURN_KEY), work);
   try {
-    return new RegExp(source, `${flags}u`);
+    takeTurn.runInThisContext({ timeout: TURN_MS });
+    return true;
   } catch (error) {
-    throw new UsageError(`--regex: ${messageOf(error)}`);
+    if ((error as { code?: string }).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    return false;
   }
 }
 
-const TOKEN = /\\(?:[pPu]\{[^}]*\}|k<[^>]*>|x..|u....|c.|\d+|.)|\[(?:\\.|[^\]\\])*\]|\{[\d,]+\}|./gsu;
-
-/** For each alternative, runs of plain letters that every match of it holds. */
-function requiredTexts({ source }: RegExp): string[][] {
-  const alternatives = [[""]];
-  let depth = 0;
-  for (const [token] of source.matchAll(TOKEN)) {
-    const runs = alternatives.at(-1)!;
-    depth += Number(token === "(") - Number(token === ")");
-    if (depth === 0 && token === "|") alternatives.push([""]);
-    else if (depth === 0 && /^[\w ]$/.test(token)) runs[runs.length - 1] += token;
-    // A letter that may be left out is not required.
-    else runs.push(runs.pop()!.slice(0, /^[?*{]/.test(token) ? -1 : undefined), "");
-  }
-  return alternatives;
+function endless(pattern: string): UsageError {
+  return new UsageError(
+    `--regex: ${pattern} takes too long on some text, and was stopped; ` +
+      "a repeat inside a repeat, as in (\\w+\\s?)+, tries every way to split a text",
+  );
 }
 
-export function patternMarker(patterns: string[]): (column: Column, rows: number, marks: number) => void {
-  const expressions = patterns.map(compilePattern);
-  const matches = (text: string): boolean => expressions.some((expression) => expression.test(text));
-  const candidates = candidateFinder(expressions.flatMap(requiredTexts));
+export function patternMarker(patterns: string[]): Marker {
+  const forAscii = patterns.map(compilePattern);
+  const forAnyText = forAscii.map(inEveryScript);
+  const candidates = candidateFinder(forAscii.flatMap(requiredTexts));
+  let running = 0;
+  const matches = (expressions: RegExp[], text: string): boolean =>
+    expressions.some((expression, place) => {
+      running = place;
+      return expression.test(text);
+    });
+
   return (column, rows, marksAt) => {
     const tested = heapBytes(candidates(column, rows), rows);
-    const [marks, offsets] = [heapBytes(marksAt, rows), heapWords(column.offsets, rows + 1)];
+    const marks = heapBytes(marksAt, rows);
+    const offsets = heapWords(column.offsets, rows + 1);
     const bytes = Buffer.from(heap(), column.data, offsets[rows]);
-    for (let row = 0; row < rows; row++) {
-      if (!tested[row]) continue;
-      const text = bytes.toString("utf8", offsets[row], offsets[row + 1]);
-      if (matches(text) || text.includes("&") && matches(withoutEntities(text))) marks[row] = 1;
+    let row = tested.indexOf(1);
+    let searchedBytes = 0;
+    const search = (): void => {
+      for (; row < rows; row++) {
+        if (!tested[row]) continue;
+        const text = bytes.toString("utf8", offsets[row], offsets[row + 1]);
+        const length = offsets[row + 1] - offsets[row];
+        // On ASCII the two mean the same, and JavaScript's own classes are much faster.
+        const expressions = text.length === length ? forAscii : forAnyText;
+        if (matches(expressions, text) || text.includes("&") && matches(expressions, withoutEntities(text))) {
+          marks[row] = 1;
+        }
+        searchedBytes += length;
+      }
+    };
+    while (row >= 0 && !finishesInTime(search)) {
+      if (searchedBytes < LEAST_BYTES_A_TURN) throw endless(patterns[running]);
+      searchedBytes = 0;
     }
   };
 }

@@ -1,132 +1,118 @@
-// A selection as a list of tests, the cheap ones first. Dumps and shards both go through it.
+// A selection as a list of predicates, the cheap ones first. Dumps and shards both go through it.
 
-import { type Column, columnOf } from "../../records/batch.ts";
 import type { Rows } from "../../records/column-source.ts";
-import type { RecordColumns } from "../../records/record-columns.ts";
+import { IdSet } from "../../records/id-set.ts";
+import type { IdsByType } from "../../records/ids.ts";
 import type { Interval } from "../../records/intervals.ts";
-import { type RecordType } from "../../records/schema.ts";
+import type { RecordColumns } from "../../records/record-columns.ts";
+import type { Removals } from "../../records/removals.ts";
+import { type RecordType, TEXT_FIELDS, THREAD_FIELD } from "../../records/schema.ts";
 import { allocateZeroed, copyIn, heapBytes, heapWords, kernel } from "../../runtime/kernel.ts";
-import { keywordMarker } from "./keywords.ts";
-import { patternMarker } from "./patterns.ts";
-import { type IdsByType, type Selection, TEXT_FIELDS, THREAD_FIELD } from "./selection.ts";
+import { idMarker, type Marker, nameMarker, rangeMarker, sampleMarker } from "./markers.ts";
+import type { FoundFlags, Selection } from "./selection.ts";
 
-/** Sets the byte at `marks` for each row that passes. A null passes nothing. */
-type Marker = (column: Column, rows: number, marks: number) => void;
+type Test = [field: string, marker: Marker];
 
 export interface Rule {
-  /** As the user knows it. */
+  /** What its dropped rows are counted under. */
   name: string;
   /** Whether the marked rows are the ones kept. */
   keeps: boolean;
-  /** A row is marked when any of these fields passes its test. */
-  tests(type: RecordType): [field: string, marker: Marker][];
+  /** A row is marked when any of these passes. */
+  tests(type: RecordType): Test[];
 }
 
+export const FORGET = "forget";
 const MAX_INT64 = 2n ** 63n - 1n;
+const PLACEHOLDERS = ["[deleted]", "[removed]", "[ removed by reddit ]", "[deleted by user]"];
+const markOnes = rangeMarker(1n, 1n);
 
-function among(given: string[], areIds = false): Marker {
-  const names = areIds ? given.flatMap((id) => [id, `t3_${id}`]) : given;
-  const found = allocateZeroed(names.length);
-  const keys = columnOf("", "text", names);
-  const set = kernel.makeNameSet(keys.offsets, keys.data, names.length);
-  return ({ valid, offsets, data }, rows, marks) => kernel.markNames(set, found, valid, offsets, data, rows, marks);
+const keep = (name: string, tests: Rule["tests"]): Rule => ({ name, keeps: true, tests });
+const drop = (name: string, tests: Rule["tests"]): Rule => ({ name, keeps: false, tests });
+
+function onField(field: string, marker: Marker): Rule["tests"] {
+  return () => [[field, marker]];
 }
 
-function between(least: bigint, most: bigint): Marker {
-  return ({ valid, data }, rows, marks) => kernel.markBetween(least, most, valid, data, rows, marks);
+function onThread(marker: Marker): Rule["tests"] {
+  return (type) => [[THREAD_FIELD[type], marker]];
 }
 
-function rule(name: string, keeps: boolean, fields: string | ((type: RecordType) => string[]), marker: Marker): Rule {
-  return {
-    name,
-    keeps,
-    tests: (type) => (typeof fields === "string" ? [fields] : fields(type)).map((field) => [field, marker]),
-  };
+function onText(marker: Marker): Rule["tests"] {
+  return (type) => TEXT_FIELDS[type].map((field) => [field, marker]);
 }
 
-function idTests(ids: IdsByType): Rule["tests"] {
-  const markers = { comments: among(ids.comments, true), submissions: among(ids.submissions, true) };
-  return (type) => ids[type].length ? [["id", markers[type]]] : [];
+function onId(ids: IdsByType<IdSet>, found?: IdsByType<FoundFlags>): Rule["tests"] {
+  return (type) => ids[type].size ? [["id", idMarker(ids[type], found?.[type])]] : [];
+}
+
+function either(first: Rule["tests"], second: Rule["tests"]): Rule["tests"] {
+  return (type) => [...first(type), ...second(type)];
 }
 
 export function timeRule(times: Interval[]): Rule {
-  return {
-    name: "date",
-    keeps: true,
-    tests: () => times.map(([start, end]) => ["created_utc", between(BigInt(start), BigInt(end) - 1n)]),
-  };
+  return keep("date", () => times.map(([start, end]) => ["created_utc", rangeMarker(BigInt(start), BigInt(end) - 1n)]));
+}
+
+function threadsRule({ ids, orphans }: NonNullable<Selection["threads"]>): Rule {
+  const isOrphan = onId({ comments: IdSet.of(orphans), submissions: new IdSet() });
+  return keep("threads", either(onThread(idMarker(IdSet.of(ids))), isOrphan));
+}
+
+function forgetRule({ authors, ids }: Removals): Rule {
+  const byId = onId({ comments: IdSet.ofIds(ids.comments), submissions: IdSet.ofIds(ids.submissions) });
+  return drop(FORGET, authors.length ? either(onField("author", nameMarker(authors)), byId) : byId);
 }
 
 /** The rules keep their tables in the heap, so call this outside any scratch. */
-export function compileRules(selection: Selection): Rule[] {
-  const {
-    removals,
-    period,
-    subreddits,
-    authors,
-    ids,
-    linkIds,
-    threads,
-    excludedAuthors,
-    minScore,
-    sample,
-    terms,
-    patterns,
-  } = selection;
+export async function compileRules(selection: Selection): Promise<Rule[]> {
+  const { period, subreddits, authors, ids, linkIds, threads, minScore, sample, found } = selection;
+  const { excludedAuthors, removals, dropDeleted, terms, patterns } = selection;
   const rules: Rule[] = [];
-  const threadField = (type: RecordType): string[] => [THREAD_FIELD[type]];
-  const textFields = (type: RecordType): string[] => TEXT_FIELDS[type];
   if (period) rules.push(timeRule([period]));
-  if (subreddits) rules.push(rule("subreddit", true, "subreddit", among(subreddits)));
-  if (authors) rules.push(rule("author", true, "author", among(authors)));
-  if (ids) rules.push({ name: "id", keeps: true, tests: idTests(ids) });
-  if (linkIds) rules.push(rule("link-id", true, threadField, among(linkIds, true)));
-  if (threads) {
-    const [inThread, isLoner] = [among(threads.ids, true), idTests({ comments: threads.loners, submissions: [] })];
-    rules.push({ name: "threads", keeps: true, tests: (type) => [[THREAD_FIELD[type], inThread], ...isLoner(type)] });
+  if (subreddits) rules.push(keep("subreddit", onField("subreddit", nameMarker(subreddits, found?.subreddits))));
+  if (authors) rules.push(keep("author", onField("author", nameMarker(authors, found?.authors))));
+  if (ids) {
+    const sets = { comments: IdSet.of(ids.comments), submissions: IdSet.of(ids.submissions) };
+    rules.push(keep("id", onId(sets, found?.ids)));
   }
-  if (minScore !== undefined) rules.push(rule("min-score", true, "score", between(BigInt(minScore), MAX_INT64)));
+  if (linkIds) rules.push(keep("link-id", onThread(idMarker(IdSet.of(linkIds), found?.linkIds))));
+  if (threads) rules.push(threadsRule(threads));
+  if (minScore !== undefined) rules.push(keep("min-score", onField("score", rangeMarker(BigInt(minScore), MAX_INT64))));
   if (sample) {
-    const sampled: Marker = ({ valid, offsets, data }, rows, marks) =>
-      kernel.markSampled(BigInt(sample.seed), sample.rate, valid, offsets, data, rows, marks);
-    rules.push(rule("sample", true, sample.byThread ? threadField : "id", sampled));
+    const isSampled = sampleMarker(sample.rate, sample.seed);
+    rules.push(keep("sample", sample.byThread ? onThread(isSampled) : onField("id", isSampled)));
   }
-  if (excludedAuthors) rules.push(rule("exclude-author", false, "author", among(excludedAuthors)));
-  if (removals) {
-    const [byAuthor, byId] = [among(removals.authors), idTests(removals.ids)];
-    rules.push({ name: "forget", keeps: false, tests: (type) => [["author", byAuthor], ...byId(type)] });
+  if (excludedAuthors) rules.push(drop("exclude-author", onField("author", nameMarker(excludedAuthors))));
+  if (removals) rules.push(forgetRule(removals));
+  if (dropDeleted) {
+    const isPlaceholder = nameMarker(PLACEHOLDERS);
+    rules.push(drop("drop-deleted", either(onField("author", isPlaceholder), onText(isPlaceholder))));
   }
-  if (selection.dropDeleted) {
-    const fields = (type: RecordType): string[] => ["author", ...TEXT_FIELDS[type]];
-    rules.push(
-      rule(
-        "drop-deleted",
-        false,
-        fields,
-        among(["[deleted]", "[removed]", "[ removed by reddit ]", "[deleted by user]"]),
-      ),
-    );
-  }
-  if (terms) rules.push(rule("contains", true, textFields, keywordMarker(terms)));
-  if (patterns) rules.push(rule("regex", true, textFields, patternMarker(patterns)));
+  if (terms) rules.push(keep("contains", onText((await import("./keywords.ts")).keywordMarker(terms))));
+  if (patterns) rules.push(keep("regex", onText((await import("./patterns.ts")).patternMarker(patterns))));
   return rules;
 }
 
+function markRows([field, marker]: Test, records: RecordColumns, chosen: Rows | undefined, marks: number): void {
+  const rows = chosen?.length ?? records.rows;
+  const dictionary = records.dictionary(field);
+  if (!dictionary) return marker(records.column(field, chosen), rows, marks);
+
+  // Each distinct value is tested once, and each row then takes the verdict of its value.
+  const valueMarks = allocateZeroed(dictionary.size);
+  marker(dictionary.values, dictionary.size, valueMarks);
+  const verdicts = heapBytes(valueMarks, dictionary.size).slice();
+  if (!verdicts.includes(1)) return;
+  const rowVerdicts = dictionary.substitute(verdicts, chosen);
+  markOnes(rowVerdicts, rows, marks);
+}
+
 /** The chosen rows that pass. */
-export function applyRule({ keeps, tests }: Rule, source: RecordColumns, chosen?: Rows): Rows {
-  const rows = chosen?.length ?? source.rows;
+export function applyRule({ keeps, tests }: Rule, records: RecordColumns, chosen?: Rows): Rows {
+  const rows = chosen?.length ?? records.rows;
   const marks = allocateZeroed(rows);
-  for (const [name, marker] of tests(source.type)) {
-    const distinct = source.dictionary(name);
-    if (!distinct) {
-      marker(source.column(name, chosen), rows, marks);
-      continue;
-    }
-    const valueMarks = allocateZeroed(distinct.size);
-    marker(distinct.values, distinct.size, valueMarks);
-    const passing = heapBytes(valueMarks, distinct.size).slice();
-    if (passing.includes(1)) between(1n, 1n)(distinct.substitute(passing, chosen), rows, marks);
-  }
+  for (const test of tests(records.type)) markRows(test, records, chosen, marks);
   const listed = kernel.allocate(rows * 4);
   const count = kernel.listMarked(marks, rows, Number(keeps), chosen ? copyIn(chosen) : 0, listed);
   return heapWords(listed, count).slice();

@@ -1,26 +1,23 @@
-// Which records are wanted. It is plain data, so that it can go to every worker and into a manifest.
+// Which records are wanted. It is plain data, so that it can go to every worker.
 
+import type { SharedIds } from "../../records/id-set.ts";
+import type { IdsByType } from "../../records/ids.ts";
 import type { Interval } from "../../records/intervals.ts";
-import type { RecordType } from "../../records/schema.ts";
+import type { Removals } from "../../records/removals.ts";
 
-export type IdsByType = Record<RecordType, string[]>;
+/** A byte for each name of a list, or each slot of a set of ids. Any worker sets it on meeting a record with it. */
+export type FoundFlags = Uint8Array<SharedArrayBuffer>;
 
-/** What `forget` has listed. */
-export interface Removals {
-  authors: string[];
-  ids: IdsByType;
-}
-
-/** Names and ids are in lower case, without prefixes. A record must pass every part that is given. */
+/** Names are in lower case, without prefixes. A record must pass every part that is given. */
 export interface Selection {
   removals?: Removals;
   period?: Interval;
   subreddits?: string[];
   authors?: string[];
-  ids?: IdsByType;
-  linkIds?: string[];
-  /** The second pass of `--threads`: these discussions, and these comments that name none. */
-  threads?: { ids: string[]; loners: string[] };
+  ids?: IdsByType<SharedIds>;
+  linkIds?: SharedIds;
+  /** These threads, and these comments that name none. The threads all lie in `subreddits`, where that is given. */
+  threads?: { ids: SharedIds; orphans: SharedIds; subreddits?: string[] };
   excludedAuthors?: string[];
   minScore?: number;
   sample?: { rate: number; seed: number; byThread: boolean };
@@ -29,10 +26,7 @@ export interface Selection {
   terms?: string[];
   /** Any one of them. */
   patterns?: string[];
-  /** In hex. It changes the kept records, and chooses none. */
-  pseudonymKey?: string;
+  /** It changes the kept records, and chooses none. `key` is in hex, and `names` are known to be users'. */
+  pseudonyms?: { key: string; names: string[] };
+  found?: { subreddits?: FoundFlags; authors?: FoundFlags; ids?: IdsByType<FoundFlags>; linkIds?: FoundFlags };
 }
-
-export const TEXT_FIELDS: Record<RecordType, string[]> = { comments: ["body"], submissions: ["title", "selftext"] };
-/** The field that names a record's discussion. */
-export const THREAD_FIELD: Record<RecordType, string> = { comments: "link_id", submissions: "id" };

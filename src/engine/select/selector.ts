@@ -1,73 +1,102 @@
-import { type Batch, type Column, columnOf, takeRows, toBatch } from "../../records/batch.ts";
-import type { Rows } from "../../records/column-source.ts";
-import type { RecordColumns } from "../../records/record-columns.ts";
-import type { Interval } from "../../records/intervals.ts";
-import { fieldNamed } from "../../records/schema.ts";
-import type { Layout } from "../../formats/text/layout.ts";
-import { render } from "../../formats/text/render.ts";
-import { copyIn } from "../../runtime/kernel.ts";
-import type { Pseudonyms } from "./pseudonyms.ts";
-import { applyRule, compileRules, type Rule, timeRule } from "./rules.ts";
-import { type Selection, TEXT_FIELDS } from "./selection.ts";
+// A selection, compiled for one worker: it chooses rows, and gives their columns with names replaced as it asks.
 
-/** What one task is to give back. */
-export interface Wanted {
-  /** `type` is a field too, and `text` is the body or the title. */
-  fields: string[];
-  /** Print the rows in the worker. */
-  layout?: Layout;
-  /** Narrows the selection for this task. */
+import { type Column, columnOf, takeRows } from "../../records/batch.ts";
+import { rowRange, type Rows } from "../../records/column-source.ts";
+import type { Interval } from "../../records/intervals.ts";
+import { lengthsOf, type RecordColumns } from "../../records/record-columns.ts";
+import { fieldNamed, type RecordType, TEXT_FIELDS } from "../../records/schema.ts";
+import { allocateZeroed } from "../../runtime/kernel.ts";
+import { applyRule, compileRules, FORGET, type Rule, timeRule } from "./rules.ts";
+import type { Selection } from "./selection.ts";
+
+/** Changes the text of kept records. It gives the very same column back where nothing changes. */
+export interface Rewriter {
+  rewrite(column: Column, kept: KeptRecords): Column;
+}
+
+/** How one task narrows its plan's selection. */
+export interface Narrowing {
   times?: Interval[];
-  /** Stop after this many rows. */
+  /** The source has been cleared under the selection's removal list, so that need not be applied again. */
+  isCleared?: boolean;
   limit?: number;
 }
 
-export interface Selected {
-  rows: number;
-  /** By rule. A row counts for the first rule that it fails. */
-  dropped: Record<string, number>;
-  /** One of the two, unless no row was kept. */
-  batch?: Batch;
-  rendered?: Uint8Array<ArrayBuffer>;
+/** The rows that passed. */
+export class KeptRecords {
+  readonly type: RecordType;
+  readonly rows: number;
+  /** Whether a column given so far differs from the source's. */
+  isRewritten = false;
+  readonly #rewritten = new Map<string, Column>();
+
+  constructor(readonly records: RecordColumns, readonly chosen: Rows | undefined, readonly rewriters: Rewriter[]) {
+    this.type = records.type;
+    this.rows = chosen?.length ?? records.rows;
+  }
+
+  /** As the source has it. */
+  original(name: string): Column {
+    return this.records.column(name, this.chosen);
+  }
+
+  column(name: string): Column {
+    if (name === "type") return takeRows(columnOf(name, "text", [this.type]), allocateZeroed(this.rows * 4), this.rows);
+    if (name === "text") return { ...this.column(TEXT_FIELDS[this.type][0]), name };
+    if (this.rewriters.length === 0) return this.original(name);
+    const { derivation, key } = fieldNamed(name);
+    // A length is counted again, or it would give away the length of a name.
+    if (derivation === "length") return lengthsOf(name, this.column(key), this.rows);
+    if (!this.#rewritten.has(name)) this.#rewritten.set(name, this.#rewrite(this.original(name)));
+    return this.#rewritten.get(name)!;
+  }
+
+  #rewrite(original: Column): Column {
+    if (original.type !== "text" || /^(id|link_id|parent_id)$/.test(original.name)) return original;
+    const column = this.rewriters.reduce((column, rewriter) => rewriter.rewrite(column, this), original);
+    this.isRewritten ||= column !== original;
+    return column;
+  }
 }
 
-/** A selection, ready to apply in this thread. */
 export class Selector {
-  private constructor(readonly selection: Selection, readonly rules: Rule[], readonly pseudonyms?: Pseudonyms) {}
+  private constructor(
+    readonly selection: Selection,
+    readonly rules: Rule[],
+    readonly redactor?: Rewriter,
+    readonly pseudonyms?: Rewriter,
+  ) {}
 
   static async compile(selection: Selection): Promise<Selector> {
-    const { pseudonymKey: key } = selection;
+    const { removals, pseudonyms } = selection;
     return new Selector(
       selection,
-      compileRules(selection),
-      key ? new (await import("./pseudonyms.ts")).Pseudonyms(key) : undefined,
+      await compileRules(selection),
+      removals && new (await import("./redactor.ts")).Redactor(removals),
+      pseudonyms && new (await import("./pseudonyms.ts")).Pseudonyms(pseudonyms),
     );
   }
 
-  select(source: RecordColumns, { fields, layout, times, limit }: Wanted, chosen?: Rows): Selected {
-    const dropped: Record<string, number> = {};
-    let rows = chosen?.length ?? source.rows;
-    for (const rule of times ? [timeRule(times), ...this.rules] : this.rules) {
+  /** Among the `chosen` rows, or all. It adds the rows that each rule drops to `dropped`. */
+  select(
+    records: RecordColumns,
+    chosen: Rows | undefined,
+    { times, isCleared, limit }: Narrowing,
+    dropped: Record<string, number>,
+  ): KeptRecords {
+    const rules = this.rules.filter((rule) => !(isCleared && rule.name === FORGET));
+    if (times) rules.unshift(timeRule(times));
+    let rows = chosen?.length ?? records.rows;
+    for (const rule of rules) {
       if (rows === 0) break;
-      const kept = applyRule(rule, source, chosen);
-      dropped[rule.name] = (dropped[rule.name] ?? 0) + rows - kept.length;
-      if (kept.length < rows) [chosen, rows] = [kept, kept.length];
+      const passing = applyRule(rule, records, chosen);
+      dropped[rule.name] = (dropped[rule.name] ?? 0) + rows - passing.length;
+      // Columns that are made already serve for as long as the rows stay the same.
+      if (passing.length < rows) chosen = passing;
+      rows = passing.length;
     }
-    if (rows === 0) return { rows, dropped };
-    if (limit && limit < rows) {
-      [chosen, rows] = [chosen?.slice(0, limit) ?? new Uint32Array(limit).map((_, row) => row), limit];
-    }
-
-    const read = (name: string): Column => source.column(name, chosen);
-    const columns = fields.map((name) => {
-      if (name === "type") return takeRows(columnOf(name, "text", [source.type]), copyIn(new Uint32Array(rows)), rows);
-      const stored = name === "text" ? TEXT_FIELDS[source.type][0] : name;
-      return { ...this.pseudonyms?.column(fieldNamed(stored), rows, read) ?? read(stored), name };
-    });
-    return {
-      rows,
-      dropped,
-      ...layout ? { rendered: render(layout, { rows, columns }) } : { batch: toBatch({ rows, columns }) },
-    };
+    if (limit && limit < rows) chosen = chosen?.slice(0, limit) ?? rowRange(0, limit);
+    const rewriters = [isCleared ? undefined : this.redactor, this.pseudonyms];
+    return new KeptRecords(records, chosen, rewriters.filter((rewriter) => rewriter !== undefined));
   }
 }

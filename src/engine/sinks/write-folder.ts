@@ -1,22 +1,24 @@
+// The sink that makes a unit: rows go into shards, and the folder is swapped in whole.
+
 import { join } from "node:path";
-import type { SkippedLine } from "../../formats/dump/line-audit.ts";
 import type { Batch } from "../../records/batch.ts";
 import { Census } from "../../records/census.ts";
-import { type Field, type RecordType, schemaOf } from "../../records/schema.ts";
-import { writeAll, writeDurably } from "../../runtime/files.ts";
+import { type Field, schemaOf } from "../../records/schema.ts";
+import { writeAll } from "../../runtime/files.ts";
 import { VERSION } from "../../runtime/version.ts";
-import type { Wanted } from "../select/selector.ts";
 import { assertRoom } from "../../store/disk.ts";
-import { FORMAT_VERSION, type Manifest, type Shard, SKIPPED_FILE, SUBREDDITS_FILE } from "../../store/manifest.ts";
+import { FORMAT_VERSION, type Manifest, type Shard, SKIPPED_FILE } from "../../store/manifest.ts";
 import type { ShardFolder } from "../../store/shard-folder.ts";
 import { formatSkipped } from "../../store/skipped-file.ts";
+import { writeSubredditCounts } from "../../store/subreddit-counts.ts";
+import type { PartialResult } from "../plan.ts";
 import type { Pool } from "../pool.ts";
 import { writeShards } from "./write-shards.ts";
 
+/** All of a manifest that does not follow from the rows. */
 export type Description = Omit<Manifest, "format" | "arctic" | "records" | "skippedLines" | "months" | "shards">;
 
-/** Gives the rows to write. It reports the lines that it passes over through `onSkipped`. */
-export type RowSource = (onSkipped: (lines: SkippedLine[]) => Promise<void>) => AsyncIterable<{ batch?: Batch }>;
+export type RowsToWrite = AsyncIterable<Pick<PartialResult, "batch" | "skipped">>;
 
 /** Takes each shard as it is written. The conversion waits for it. */
 export interface ShardWatcher {
@@ -26,63 +28,74 @@ export interface ShardWatcher {
 }
 
 /** Turns batches into shards. */
-export interface ShardEngine {
+export interface ShardWriter {
   /** The columns that the batches must have, for shards of these fields. */
   fieldsToRead(fields: Field[]): string[];
   writeShards: typeof writeShards;
 }
 
-const NATIVE_ENGINE: ShardEngine = { fieldsToRead: (fields) => fields.map((field) => field.name), writeShards };
+export const NATIVE_WRITER: ShardWriter = { fieldsToRead: (fields) => fields.map((field) => field.name), writeShards };
 
-export function wholeRecords(type: RecordType, extras: string[], engine = NATIVE_ENGINE): Wanted {
-  return { fields: engine.fieldsToRead(schemaOf(type, extras)) };
+export interface FolderWriting {
+  /** Its lock must be held. */
+  folder: ShardFolder;
+  description: Description;
+  /** The disk to leave free. */
+  minFreeBytes: number;
+  /** Also replace shards that no manifest lists. */
+  force?: boolean;
+  /** The folder's first shards, which stay as they are, and their counts. The rows follow them. */
+  kept?: { shards: Shard[]; census: Census };
+  watcher?: ShardWatcher;
+  writer?: ShardWriter;
+  /** Gives the manifest its last details, once all the rows are written. It may also throw, and nothing changes. */
+  finish?(manifest: Manifest): Manifest;
 }
 
-export async function* batchesOf(results: AsyncIterable<{ batch?: Batch }>): AsyncGenerator<Batch> {
-  for await (const { batch } of results) if (batch?.rows) yield batch;
+/** A second name costs nothing. FAT and some network disks have none to give, and there a copy does. */
+function carryOver(from: string, to: string): Promise<void> {
+  return Deno.link(from, to).catch(() => Deno.copyFile(from, to));
 }
 
-/** Replaces the folder, whose lock must be held, with the source's rows. The source may still add to `description`. */
-export function writeFolder(
-  { pool, minFreeBytes }: { pool: Pool; minFreeBytes: number },
-  folder: ShardFolder,
-  description: Description,
-  source: RowSource,
-  watcher?: ShardWatcher,
-  engine = NATIVE_ENGINE,
-): Promise<Manifest> {
+export function writeFolder(pool: Pool, writing: FolderWriting, rows: RowsToWrite): Promise<Manifest> {
+  const { folder, description, minFreeBytes, force, kept, watcher, writer = NATIVE_WRITER, finish } = writing;
   const { type, settings: { shardRows, extras } } = description;
-  return folder.replace(async () => {
+  const directory = folder.aside;
+  return folder.replace({ signal: pool.signal, force }, async () => {
     using files = new DisposableStack();
     let skippedFile: Deno.FsFile | undefined;
     let skippedLines = 0;
-    const results = source(async (lines) => {
-      if (lines.length === 0) return;
-      skippedFile ??= files.use(await Deno.create(join(folder.aside, SKIPPED_FILE)));
-      skippedLines += lines.length;
-      await writeAll(skippedFile, new TextEncoder().encode(formatSkipped(lines)));
-    });
+    const batches = async function* (): AsyncGenerator<Batch> {
+      for await (const { batch, skipped } of rows) {
+        if (skipped?.length) {
+          skippedFile ??= files.use(await Deno.create(join(directory, SKIPPED_FILE)));
+          skippedLines += skipped.length;
+          await writeAll(skippedFile, new TextEncoder().encode(formatSkipped(skipped)));
+        }
+        if (batch?.rows) yield batch;
+      }
+    };
 
-    const census = new Census();
-    const shards: Shard[] = [];
-    const writing = { directory: folder.aside, type, fields: schemaOf(type, extras), shardRows, census };
-    for await (const shard of engine.writeShards(pool, batchesOf(results), writing)) {
+    const census = kept?.census ?? new Census();
+    const shards = [...kept?.shards ?? []];
+    for (const { name } of shards) await carryOver(join(folder.path, name), join(directory, name));
+    const layout = { directory, type, fields: schemaOf(type, extras), shardRows, census, firstShard: shards.length };
+    for await (const shard of writer.writeShards(pool, batches(), layout)) {
       shards.push(shard);
-      if (minFreeBytes) assertRoom(folder.aside, shard.bytes, minFreeBytes);
-      await watcher?.add(shard, folder.aside);
+      if (minFreeBytes) assertRoom(directory, shard.bytes, minFreeBytes);
+      await watcher?.add(shard, directory);
     }
     await watcher?.drain();
-    await skippedFile?.sync();
-    await writeDurably(join(folder.aside, SUBREDDITS_FILE), JSON.stringify(census.subreddits()));
-    const records = shards.reduce((sum, shard) => sum + shard.rows, 0);
-    return {
+    await Promise.all([skippedFile?.sync(), writeSubredditCounts(directory, census.subreddits())]);
+    const manifest: Manifest = {
       format: FORMAT_VERSION,
       arctic: VERSION,
       ...description,
-      records,
+      records: shards.reduce((sum, shard) => sum + shard.rows, 0),
       skippedLines,
       months: census.months,
       shards,
     };
+    return finish?.(manifest) ?? manifest;
   });
 }

@@ -17,24 +17,27 @@ export interface ShardWriting {
   fields: Field[];
   shardRows: number;
   census: Census;
+  /** The number of the first shard. */
+  firstShard: number;
 }
 
 /** Yields each shard once it is on disk. Conversion waits while the caller holds one. */
 export async function* writeShards(
   pool: Pool,
   batches: AsyncIterable<Batch>,
-  { directory, fields, shardRows, census }: ShardWriting,
+  { directory, fields, shardRows, census, firstShard }: ShardWriting,
 ): AsyncGenerator<Shard> {
   const concurrency = Math.min(pool.size, MAX_GROUPS_AHEAD);
-  const groups = pMapIterable(cutRowGroups(batches, shardRows), (group) => pool.run("encodeGroup", group), {
+  const groups = pMapIterable(cutRowGroups(batches, shardRows), (group) => pool.encode(group), {
     concurrency,
   });
-  let count = 0;
+  let count = firstShard;
   let file: ShardFile | undefined;
   const finish = async (open: ShardFile): Promise<Shard> => {
     using closing = open;
     file = undefined;
-    return { name: shardName(count++), rows: closing.rows, ...await closing.finish(), ...census.endShard() };
+    const { bytes, sha256 } = await closing.finish();
+    return { name: shardName(count++), rows: closing.rows, bytes, sha256, ...census.endShard() };
   };
   try {
     for await (const group of groups) {

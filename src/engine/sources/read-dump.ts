@@ -1,68 +1,128 @@
-// A dump as batches, in order: one thread decodes it while the pool scans the blocks.
+// A dump as results, in order: one thread decodes it while the pool scans the blocks.
 
 import { pMapIterable, pMapStop } from "p-map";
-import { BLOCK_BYTES } from "../../formats/dump/blocks.ts";
+import { type Block, BLOCK_BYTES } from "../../formats/dump/blocks.ts";
 import type { DumpFile } from "../../formats/dump/dump-file.ts";
-import { LineAudit, type SkippedLine } from "../../formats/dump/line-audit.ts";
+import { describeMisfits, LineAudit } from "../../formats/dump/line-audit.ts";
+import { fieldNames } from "../../records/schema.ts";
 import { release } from "../../runtime/kernel.ts";
+import { log } from "../../runtime/log.ts";
 import type { Meter } from "../../runtime/progress.ts";
-import type { Selected, Wanted } from "../select/selector.ts";
-import { scrubber } from "../select/skipped-lines.ts";
+import { spellCount } from "../../runtime/wording.ts";
 import { CONVERSION_BYTES, MIB } from "../budget.ts";
-import type { Pool } from "../pool.ts";
+import { IdHistory } from "../copies/id-history.ts";
+import type { PartialResult, Plan, Source } from "../plan.ts";
+import type { Decoder, Pool } from "../pool.ts";
+import { skippedLineScrubber } from "../select/skipped-lines.ts";
+import { projectedOn } from "../sinks/projection.ts";
+import type { Scan, ScanTask } from "./scan-task.ts";
 
 /** Enough that the decoder goes on while the only other core compresses a row group. */
 const BLOCKS_AHEAD = 96 * MIB / BLOCK_BYTES;
 /** A dump this small fits wherever arctic itself does. */
 const SMALL_WINDOW = 32 * MIB;
 
-export interface DumpReading {
-  dump: DumpFile;
-  wanted: Wanted;
-  meter?: Meter;
-  onSkipped(lines: SkippedLine[]): Promise<void>;
-}
+/** A decoder thread on one dump, and the memory that its window takes. */
+class Decoding implements Disposable {
+  /** Buffers of earlier blocks, to be used again. */
+  readonly #spares: ArrayBuffer[] = [];
+  #asked = 0;
+  #isAtEnd = false;
 
-function* forever(): Generator<void> {
-  for (;;) yield;
-}
+  private constructor(readonly pool: Pool, readonly decoder: Decoder, readonly giveBack: () => Promise<void>) {}
 
-function maxWindow(pool: Pool): number {
-  return Math.max(SMALL_WINDOW, pool.budget.availableMemory - CONVERSION_BYTES);
-}
-
-export async function* readDump(pool: Pool, { dump, wanted, meter, onSkipped }: DumpReading): AsyncGenerator<Selected> {
-  const { path, compression, type } = dump;
-  const room = await pool.memory.enter(dump.window + CONVERSION_BYTES);
-  const decoder = pool.takeDecoder();
-  const audit = new LineAudit(type, compression === "none");
-  const spares: ArrayBuffer[] = [];
-  let asked = 0;
-  let scrub: ReturnType<typeof scrubber> | undefined;
-  let closing: Promise<void> | undefined;
-  // Nobody waits for this: the last rows are written while the window is freed.
-  const close = (): Promise<void> => closing ??= pool.returnDecoder(decoder).then(() => room[Symbol.dispose]());
-  try {
-    await decoder.call("open", { path, compression, maxWindow: maxWindow(pool) });
-    const scans = pMapIterable(forever(), async () => {
-      if (asked++ === 0) pool.noteDecoding(1);
-      const block = await decoder.call("next", spares.pop()).finally(() => --asked === 0 && pool.noteDecoding(-1));
-      if (!block) void close();
-      return block ? await pool.run("scan", { block, type, wanted }) : pMapStop;
-    }, { concurrency: BLOCKS_AHEAD });
-
-    for await (const scan of scans) {
-      const skipped = audit.review(scan);
-      if (skipped.length) await onSkipped(skipped.map(scrub ??= scrubber(pool.selection)));
-      if (scan.lines.buffer.byteLength === BLOCK_BYTES) spares.push(scan.lines.buffer);
-      else release(scan.lines.buffer);
-      if (meter) meter.done = scan.position;
-      yield scan.selected;
-    }
-    audit.finish();
-  } finally {
-    spares.forEach(release);
-    if (!closing) decoder[Symbol.dispose]();
-    void close();
+  static async start(pool: Pool, dump: DumpFile): Promise<Decoding> {
+    const { decoder, giveBack } = await pool.borrowDecoder(dump.window + CONVERSION_BYTES);
+    return new Decoding(pool, decoder, giveBack);
   }
+
+  async #ask(request: () => Promise<Block | undefined>): Promise<Block | undefined> {
+    if (this.#isAtEnd) return undefined;
+    if (this.#asked++ === 0) this.pool.noteDecoding(1);
+    try {
+      const block = await request();
+      if (!block || block.isLast) this.#end();
+      return block;
+    } finally {
+      if (--this.#asked === 0) this.pool.noteDecoding(-1);
+    }
+  }
+
+  first({ path, compression }: DumpFile): Promise<Block | undefined> {
+    const maxWindow = Math.max(SMALL_WINDOW, this.pool.budget.availableMemory - CONVERSION_BYTES);
+    return this.#ask(() => this.decoder.call("open", { path, compression, maxWindow }));
+  }
+
+  /** Calls may overlap, and are answered in order. */
+  next(): Promise<Block | undefined> {
+    return this.#ask(() => this.decoder.call("next", this.#spares.pop()));
+  }
+
+  recycle({ lines: { buffer } }: Block): void {
+    if (buffer.byteLength === BLOCK_BYTES && !this.#isAtEnd) this.#spares.push(buffer);
+    else release(buffer);
+  }
+
+  /** Nobody waits for this: the last rows are written while the window is freed. */
+  #end(): void {
+    if (this.#isAtEnd) return;
+    this.#isAtEnd = true;
+    this.giveBack();
+  }
+
+  [Symbol.dispose](): void {
+    this.#spares.splice(0).forEach(release);
+    // It may be blocked on a pipe, so it is stopped and not asked to close.
+    if (!this.#isAtEnd) this.decoder[Symbol.dispose]();
+    this.#end();
+  }
+}
+
+function* blocksOf(decoding: Decoding, first: Block | undefined): Generator<() => Promise<Block | undefined>> {
+  if (!first) return;
+  yield () => Promise.resolve(first);
+  while (!first.isLast) yield () => decoding.next();
+}
+
+/** Without a `history`, only a repeat inside this dump is known for one. */
+export async function* readDump(
+  pool: Pool,
+  { source: { dump, extras }, selection, sink }: Plan & { source: Source & { kind: "dump" } },
+  showProgress: () => Meter,
+  history?: IdHistory,
+): AsyncGenerator<PartialResult> {
+  const { type, presumedType, partition } = dump;
+  const task: Omit<ScanTask, "block"> = {
+    type,
+    presumedType,
+    partition,
+    sink: projectedOn(sink, type, fieldNames(type, extras)),
+  };
+  using ownHistory = history ? undefined : new IdHistory();
+  const seen = history ?? ownHistory!;
+  using decoding = await Decoding.start(pool, dump);
+  using meter = showProgress();
+  const scanNext = async (nextBlock: () => Promise<Block | undefined>): Promise<Scan | typeof pMapStop> => {
+    const block = await nextBlock();
+    return block ? await pool.scan(selection, { ...task, block }) : pMapStop;
+  };
+
+  const audit = new LineAudit(dump);
+  let scrub: ReturnType<typeof skippedLineScrubber> | undefined;
+  let kept = 0;
+  const blocks = blocksOf(decoding, await decoding.first(dump));
+  for await (let scan of pMapIterable(blocks, scanNext, { concurrency: BLOCKS_AHEAD })) {
+    // Blocks are scanned side by side, each as if it held no repeat. One that does is rare, and is scanned again.
+    const firstCopies = scan.result.extent && seen.firstCopies(scan.keys, scan.result.extent);
+    if (firstCopies) scan = await pool.scan(selection, { ...task, block: scan.report, firstCopies });
+    const { report, result } = scan;
+    const skipped = audit.review(report).map((line) => (scrub ??= skippedLineScrubber(selection))(line));
+    decoding.recycle(report);
+    kept += result.rows;
+    meter.done = report.position;
+    if (kept < audit.records) meter.detail = `${spellCount(kept)} kept`;
+    yield { ...result, skipped };
+  }
+  audit.finish();
+  if (audit.misfits) log.warn`${dump.path}: ${describeMisfits(audit.misfits)}; the records are kept without it`;
 }

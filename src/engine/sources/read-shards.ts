@@ -1,46 +1,61 @@
-// Parquet files as selected rows, in order.
+// Parquet as results. This is the one decision about what to read and which copy of a record wins.
 
-import { pMapIterable } from "p-map";
-import type { Selected } from "../select/selector.ts";
-import { planShard, type ShardTask } from "../plan-shard.ts";
-import type { Pool } from "../pool.ts";
+import { countRows, type RowMask } from "../../records/row-mask.ts";
+import { Superseded } from "../copies/superseded.ts";
+import type { Engine, RunOptions } from "../engine.ts";
+import type { PartialResult, Plan, Source } from "../plan.ts";
+import { mayMatch, timeBounds } from "../prune.ts";
+import type { Selection } from "../select/selection.ts";
+import type { Part } from "./part.ts";
+import { readSegments, type SegmentRead } from "./read-segments.ts";
+import { openPart, type Segment } from "./segments.ts";
 
-/** Planning a shard this small costs as much as reading it, so workers take such shards whole, several at once. */
-const SMALL_SHARD_ROWS = 200;
-const SMALL_SHARDS_AT_ONCE = 32;
-
-export interface ShardReading extends ShardTask {
-  /** For a reader that holds no lock. What it throws explains any failure of the read before it. */
-  assertUnchanged?: () => void;
+export interface LiveSegment {
+  segment: Segment;
+  /** Its rows that a newer copy supersedes, if there are any. */
+  superseded?: RowMask;
 }
 
-type Job = () => Promise<Selected[]>;
+export function partMayMatch(selection: Selection, part: Part): boolean {
+  return part.records > 0 && mayMatch(selection, { ...part, time: timeBounds(part.extent) }, part.times);
+}
 
-function* jobsOf(pool: Pool, shards: Iterable<ShardReading>): Generator<Job> {
-  const small: ShardReading[] = [];
-  const takeSmall = (some = small.splice(0)): Job => () =>
-    pool.run("readWhole", some.map(({ assertUnchanged: _, ...task }) => task))
-      .finally(() => new Set(some.map((shard) => shard.assertUnchanged)).forEach((check) => check?.()));
-  for (const shard of shards) {
-    const isSmall = (shard.rows ?? Infinity) <= SMALL_SHARD_ROWS;
-    if (small.length === SMALL_SHARDS_AT_ONCE || small.length && !isSmall) yield takeSmall();
-    if (isSmall) {
-      small.push(shard);
-      continue;
-    }
-    let tasks;
-    try {
-      tasks = planShard(shard, pool.selection);
-    } finally {
-      shard.assertUnchanged?.();
-    }
-    for (const task of tasks) yield async () => [await pool.run("readGroup", task).finally(shard.assertUnchanged)];
+/** A part is opened only once the reading reaches it. */
+function* segmentsToRead(parts: Part[], selection: Selection): Generator<Segment> {
+  for (const part of parts) {
+    if (!partMayMatch(selection, part)) continue;
+    yield* openPart(part).segments.filter(({ summary }) => mayMatch(selection, summary, part.times));
   }
-  if (small.length) yield takeSmall();
 }
 
-export async function* readShards(pool: Pool, shards: Iterable<ShardReading>): AsyncGenerator<Selected> {
-  for await (const results of pMapIterable(jobsOf(pool, shards), (job) => job(), { concurrency: pool.size + 2 })) {
-    yield* results;
+/** The segments that can hold a match and have a row that counts, in reading order. */
+export async function* liveSegments(
+  engine: Engine,
+  parts: Part[],
+  selection: Selection,
+  cache: RunOptions["cache"],
+): AsyncGenerator<LiveSegment> {
+  const copies = new Superseded(engine, parts, cache);
+  for await (const { segment, mask } of copies.masksOf(segmentsToRead(parts, selection))) {
+    if (!mask || countRows(mask) < segment.rows) yield { segment, superseded: mask };
+  }
+}
+
+export async function* readShards(
+  engine: Engine,
+  plan: Plan & { source: Source & { kind: "shards" } },
+  { cache, label }: RunOptions,
+): AsyncGenerator<PartialResult> {
+  const { source: { parts }, selection } = plan;
+  const total = parts.reduce((sum, part) => sum + part.records, 0);
+  using meter = label === undefined ? undefined : engine.options.startMeter(label, "rows", total);
+  const reads = async function* (): AsyncGenerator<SegmentRead> {
+    for await (const { segment, superseded } of liveSegments(engine, parts, selection, cache)) {
+      yield { segment, mask: superseded && { rows: superseded, keeps: false } };
+    }
+  };
+  for await (const { result } of readSegments(engine.pool, plan, reads())) {
+    if (meter) meter.done += result.rows;
+    yield result;
   }
 }

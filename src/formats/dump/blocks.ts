@@ -1,9 +1,11 @@
 // Cuts a dump into blocks of whole lines, which any worker can scan on its own.
 
 import { Buffer } from "node:buffer";
+import { fill } from "./byte-reader.ts";
 import type { DumpReader } from "./decompress.ts";
 
 export const BLOCK_BYTES = 4 * 1024 * 1024;
+const SMALL_BLOCK_BYTES = BLOCK_BYTES / 4;
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const KEPT_OF_LONG_LINE = 1024;
 const NEWLINE = 0x0a;
@@ -15,13 +17,10 @@ export interface Block {
   tooLong?: Uint8Array<ArrayBuffer>;
   /** The file ended without a newline, so the last one here was added. */
   unterminated?: boolean;
+  /** No block follows. Of a file that ends exactly where a block does, none says so. */
+  isLast?: boolean;
   /** How much of the file has been read. */
   position: number;
-}
-
-async function fill(reader: DumpReader, target: Uint8Array, filled: number): Promise<number> {
-  for (let count; filled < target.length && (count = await reader.read(target.subarray(filled)));) filled += count;
-  return filled;
 }
 
 /** `spares` holds buffers of earlier blocks to use again: fresh memory costs a page fault every 4 KB. */
@@ -33,7 +32,7 @@ export async function* cutBlocks(reader: DumpReader, spares: ArrayBuffer[]): Asy
   for (let atEnd = false; !atEnd;) {
     const bytes = new Uint8Array(spares.pop() ?? new ArrayBuffer(BLOCK_BYTES));
     bytes.set(carried);
-    let filled = await fill(reader, bytes, carried.length);
+    let filled = await fill(reader.read, bytes, carried.length);
     atEnd = filled < bytes.length;
     const unterminated = atEnd && (filled ? bytes[filled - 1] !== NEWLINE : piecesBytes > 0);
     if (unterminated) bytes[filled++] = NEWLINE;
@@ -45,8 +44,12 @@ export async function* cutBlocks(reader: DumpReader, spares: ArrayBuffer[]): Asy
       piecesBytes += filled;
       if (piecesBytes <= MAX_LINE_BYTES) pieces.push(bytes);
       else spares.push(bytes.buffer);
+    } else if (piecesBytes === 0 && end < SMALL_BLOCK_BYTES) {
+      // The large buffer stays for the next file, which is likely to be as small.
+      spares.push(bytes.buffer);
+      yield { ...block, lines: block.lines.slice(), isLast: atEnd };
     } else if (piecesBytes === 0) {
-      yield block;
+      yield { ...block, isLast: atEnd };
     } else {
       const lineEnd = bytes.indexOf(NEWLINE);
       if (piecesBytes + lineEnd > MAX_LINE_BYTES) {

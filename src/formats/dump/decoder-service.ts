@@ -8,11 +8,18 @@ const spares: ArrayBuffer[] = [];
 let reader: DumpReader | undefined;
 let blocks: AsyncGenerator<Block, undefined> | undefined;
 
-export function open(
-  { path, compression, maxWindow }: { path: string; compression: Compression; maxWindow: number },
-): void {
-  reader = openDump(path, compression, maxWindow);
+export interface DumpOpening {
+  path: string;
+  compression: Compression;
+  /** The memory that a zstd window may take. */
+  maxWindow: number;
+}
+
+/** Gives the first block too, which is all there is of a small file. */
+export async function open({ path, compression, maxWindow }: DumpOpening): Promise<Block | undefined> {
+  reader = await openDump(path, compression, maxWindow);
   blocks = cutBlocks(reader, spares);
+  return await next();
 }
 
 /** Freeing a window takes a tenth of a second, so it is not part of reaching the end. */

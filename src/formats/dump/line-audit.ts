@@ -1,11 +1,14 @@
 // Numbers a dump's lines across blocks, lists the skipped ones, and tells a bad line from a bad file.
 
 import { Buffer } from "node:buffer";
-import type { RecordType } from "../../records/schema.ts";
+import { otherType, type RecordType } from "../../records/schema.ts";
+import { EmptyFileError } from "../../runtime/errors.ts";
+import { spellCount } from "../../runtime/wording.ts";
 import type { Block } from "./blocks.ts";
-import { REFUSAL_WORDS, REFUSALS, type ScannedBlock } from "./scanner.ts";
+import type { DumpFile } from "./dump-file.ts";
+import { type Misfits, REFUSAL_WORDS, REFUSALS, type ScannedBlock } from "./scanner.ts";
 
-export type ScanReport = Block & Pick<ScannedBlock, "rows" | "lineCount" | "refusals" | "others">;
+export type ScanReport = Block & Pick<ScannedBlock, "rows" | "lineCount" | "refusals" | "others" | "misfits">;
 
 export interface SkippedLine {
   line: number;
@@ -16,23 +19,35 @@ export interface SkippedLine {
 /** A disk sector. No editor leaves so many NULs; a download that never finished does. */
 const HOLE = Buffer.alloc(512);
 const LINES_BEFORE_GIVING_UP = 100_000;
-const SIGNATURES: [RegExp, string][] = [
-  [/^28b52ffd/, "zst"],
-  [/^1f8b08/, "gz"],
-  [/^425a683[1-9]314159/, "bz2"],
-  [/^fd377a585a00/, "xz"],
-  [/^504b0304/, "zip"],
-  [/^50415231/, "parquet"],
-];
+/**
+ * A file is refused when more than one record in this many has a value that cannot be read. Fewer are strays, which
+ * must not keep a month of 350 million records from ever being converted.
+ */
+const RECORDS_PER_STRAY = 1000;
+const NOT_JSON = REFUSALS[1];
+
+const singular = (type: RecordType): string => type.slice(0, -1);
 
 export class LineAudit {
   records = 0;
+  /** Those of the other type, in a file that may hold both. */
+  otherRecords = 0;
   skipped = 0;
+  /** With the first line counted from the start of the file. */
+  misfits?: Misfits;
   #lines = 0;
-  #first?: SkippedLine;
+  #firstSkipped?: SkippedLine;
+
+  constructor(readonly dump: Pick<DumpFile, "type" | "presumedType" | "compression">) {}
 
   /** A plain file has no checksum, so its damage must be told from its lines. */
-  constructor(readonly type: RecordType, readonly isPlain: boolean) {}
+  get #isPlain(): boolean {
+    return this.dump.compression === "none";
+  }
+
+  get #hasRecords(): boolean {
+    return this.records + this.otherRecords > 0;
+  }
 
   /** Takes the blocks in order, and throws when the whole file is wrong. */
   review(block: ScanReport): SkippedLine[] {
@@ -43,37 +58,43 @@ export class LineAudit {
       const [verdict, index, start, end] = block.refusals.subarray(at, at + REFUSAL_WORDS);
       skipped.push(this.#skip(this.#lines + index + 1, REFUSALS[verdict], bytes.subarray(start, end)));
     }
-    if (block.others) {
-      const other = this.type === "comments" ? "submission" : "comment";
-      throw new Error(
-        `line ${this.#lines + block.others.firstLine + 1} is a ${other}, but the file is read as ${this.type}; ` +
-          "check its name or --type, and keep the two types in separate files",
-      );
-    }
-    this.#lines += block.lineCount;
     this.records += block.rows;
     this.skipped += skipped.length;
-    if (this.records === 0 && this.skipped >= LINES_BEFORE_GIVING_UP) this.finish();
-    if (this.isPlain && block.unterminated) this.#checkLastLine(bytes, skipped.at(-1));
+    if (block.others) this.#countOthers(block.others);
+    if (block.misfits) this.#countMisfits(block.misfits);
+    this.#lines += block.lineCount;
+    if (!this.#hasRecords && this.skipped >= LINES_BEFORE_GIVING_UP) this.finish();
+    if (this.#isPlain && block.unterminated) this.#checkLastLine(bytes, skipped.at(-1));
     return skipped;
   }
 
   #skip(line: number, reason: string, bytes: Buffer): SkippedLine {
-    const format = line === 1 && SIGNATURES.find(([magic]) => magic.test(bytes.toString("hex", 0, 8)))?.[1];
-    if (format) {
-      throw new Error(
-        `holds .${format} data, not JSON lines; unpack it, or end its name in .zst, .gz, .bz2 or .xz to match`,
-      );
-    }
-    if (this.isPlain && bytes.includes(HOLE)) throw zeroFilled(line);
+    if (this.#isPlain && bytes.includes(HOLE)) throw zeroFilled(line);
     const skipped = { line, reason, text: bytes.toString().replace(/\r$/, "") };
-    this.#first ??= skipped;
+    this.#firstSkipped ??= skipped;
     return skipped;
+  }
+
+  #countOthers({ records, firstLine }: NonNullable<ScanReport["others"]>): void {
+    const { type, presumedType } = this.dump;
+    this.otherRecords += records;
+    if (presumedType) return;
+    throw new Error(
+      `line ${this.#lines + firstLine + 1} is a ${singular(otherType(type))}, but the file is read as ${type}; ` +
+        `pass --type both if it holds both, or --type ${otherType(type)}`,
+    );
+  }
+
+  #countMisfits({ lines, firstLine, firstReason }: Misfits): void {
+    this.misfits ??= { lines: 0, firstLine: this.#lines + firstLine + 1, firstReason };
+    this.misfits.lines += lines;
+    if (this.misfits.lines * RECORDS_PER_STRAY <= this.records) return;
+    throw new Error(`${describeMisfits(this.misfits)}; mend the file, or export it again`);
   }
 
   #checkLastLine(bytes: Buffer, last?: SkippedLine): void {
     if (bytes.subarray(-HOLE.length - 1, -1).equals(HOLE)) throw zeroFilled(this.#lines);
-    if (this.records > 0 && last?.line === this.#lines && last.reason === REFUSALS[1]) {
+    if (this.#hasRecords && last?.line === this.#lines && last.reason === NOT_JSON) {
       throw new Error(
         `is truncated: it ends inside the record on line ${last.line}; ` +
           "get the file again, or end it with a newline to import the rest",
@@ -82,22 +103,26 @@ export class LineAudit {
   }
 
   finish(): void {
-    const text = this.#first?.text.trim() ?? "";
-    // The last element of an array, having no comma after it, passes for a record.
-    if (text.startsWith("[") && (this.records === 0 || !text.endsWith("]") && this.skipped >= this.records)) {
-      throw new Error("is a JSON array, not JSON lines; convert it with: jq -c '.[]'");
-    }
-    if (text === "{" && this.skipped >= this.records) {
-      throw new Error("is indented JSON, not JSON lines; convert it with: jq -c .");
-    }
-    if (this.records > 0) return;
-    if (!this.#first) throw new Error("holds no records: it is empty");
+    if (this.#hasRecords) return;
+    if (!this.#firstSkipped) throw new EmptyFileError("holds no records: it is empty");
+    const { line, reason, text } = this.#firstSkipped;
     const cause = /}\r\s*{/.test(text)
       ? "its lines end in a carriage return alone"
-      : `line ${this.#first.line} is refused (${this.#first.reason})`;
-    const hint = /^[^{]*[,;\t]/.test(text) ? ", and it looks like CSV" : "";
-    throw new Error(`holds no records: ${cause}${hint}; arctic reads one JSON object a line, each with an id`);
+      : `line ${line} is refused (${reason})`;
+    throw new Error(`holds no records: ${cause}${guessAt(text)}; arctic reads JSON objects, each with an id`);
   }
+}
+
+function guessAt(line: string): string {
+  if (/^\{("\w+":\s*\{"\d+":|"\d+":\s*\{|"columns":)/.test(line)) {
+    return ', and it looks like a pandas table, which to_json(orient="records", lines=True) writes as lines';
+  }
+  return /^[^{[]*[,;\t]/.test(line) ? ", and it looks like CSV" : "";
+}
+
+export function describeMisfits({ lines, firstLine, firstReason }: Misfits): string {
+  const more = lines > 1 ? `, and ${spellCount(lines - 1)} more lines have such a value` : "";
+  return `line ${firstLine}: ${firstReason}${more}`;
 }
 
 function zeroFilled(line: number): Error {

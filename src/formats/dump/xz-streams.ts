@@ -1,7 +1,7 @@
 // An .xz file may be several streams end to end, and the decoder stops after the first without a word. Each stream's
 // footer leads to its index, and the index gives its size, so they are found from the end backwards.
 
-import { readRange } from "../../runtime/files.ts";
+import { readRange, sizeOf } from "../../runtime/files.ts";
 
 const HEADER_BYTES = 12;
 const FOOTER_BYTES = 12;
@@ -24,7 +24,7 @@ export function xzStreams(file: Deno.FsFile): { start: number; end: number }[] {
     return new DataView(readRange(file, start, length).buffer);
   };
   const streams = [];
-  for (let end = file.statSync().size; end > 0;) {
+  for (let end = sizeOf(file); end > 0;) {
     const footer = view(end - FOOTER_BYTES, FOOTER_BYTES);
     if (footer.getUint32(8) === 0 && streams.length) {
       end -= 4; // Padding between streams.

@@ -3,7 +3,7 @@
 import type { ColumnMetaData, FileMetaData, RowGroup, SchemaTree } from "hyparquet";
 import { parquetMetadata, parquetSchema } from "hyparquet/src/metadata.js";
 import type { RecordType } from "../../records/schema.ts";
-import { readRange } from "../../runtime/files.ts";
+import { readRange, sizeOf } from "../../runtime/files.ts";
 import { type Chunk, type GroupColumn, leafPaths, MAX_GROUP_ROWS } from "./chunks.ts";
 import { columnNames } from "./column-names.ts";
 import { type ColumnStatistics, type GroupStatistics, groupStatistics } from "./group-statistics.ts";
@@ -124,7 +124,7 @@ function groupOf(stored: RowGroup, schema: SchemaColumn[], fileBytes: number): G
 
 function readContents(path: string): Pick<Footer, "names" | "rows" | "groups"> {
   using file = Deno.openSync(path);
-  const { size } = file.statSync();
+  const size = sizeOf(file);
   const metadata = readMetadata(file, size);
   const schema = schemaColumns(metadata);
   const groups = metadata.row_groups.map((group) => groupOf(group, schema, size));

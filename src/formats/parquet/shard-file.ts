@@ -10,6 +10,7 @@ import type { EncodedGroup } from "./group-writer.ts";
 import { schemaElement } from "./schema-elements.ts";
 
 const MAGIC = new TextEncoder().encode("PAR1");
+const FLUSHED_GROUP_BYTES = 1024 * 1024;
 
 /** The column's metadata once its row group stands at `groupStart` in the file. */
 function placeColumn(column: ColumnMetaData, groupStart: bigint): ColumnChunk {
@@ -60,10 +61,11 @@ export class ShardFile implements Disposable {
       columns: columns.map((column) => placeColumn(column, start)),
     });
     this.rows += rows;
+    const isLarge = bytes.length >= FLUSHED_GROUP_BYTES;
     await this.#write(bytes);
     release(bytes.buffer);
     // Flushing as it goes leaves little to wait for at the end.
-    await this.#file.syncData();
+    if (isLarge) await this.#file.syncData();
   }
 
   async finish(): Promise<{ bytes: number; sha256: string }> {

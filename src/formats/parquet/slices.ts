@@ -1,5 +1,6 @@
 // Cuts a file's row groups into the slices that workers read. Other writers make groups of millions of rows.
 
+import { stampOf } from "../../runtime/files.ts";
 import { type Chunk, SLICE_ROWS } from "./chunks.ts";
 import type { Footer, Group } from "./footer.ts";
 import { isGiant, walkPages } from "./pages.ts";
@@ -34,8 +35,7 @@ function inspect(path: string, groups: Group[]): { isSticky: boolean; fileVersio
   if (groups.every((group) => group.rows <= SLICE_ROWS)) return { isSticky: false, fileVersion: "" };
   try {
     using file = Deno.openSync(path);
-    const { size, ino, mtime } = file.statSync();
-    return { isSticky: hasGiantPages(file, groups), fileVersion: `${size} ${ino} ${mtime?.getTime()}` };
+    return { isSticky: hasGiantPages(file, groups), fileVersion: stampOf(path) ?? "" };
   } catch (error) {
     throw unreadable(path, error);
   }

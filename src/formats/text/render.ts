@@ -31,41 +31,63 @@ const DELIMITERS: Partial<Record<Layout["format"], string>> = { csv: ",", tsv: "
 /** In a JSON array each row starts with this, and the printer opens the array in place of the first comma. */
 const JSON_ROW_START = ",\n  ";
 
-function formatCells(
-  columns: Column[],
-  rows: number,
-  leads: string[],
-  delimiter = "\0",
-  verbatim = true,
-): Uint8Array<ArrayBuffer> {
-  const texts = columnOf("", "text", leads);
-  const starts = heapWords(texts.offsets, leads.length + 1).slice();
-  let most = rows * (starts[leads.length] + columns.length * MAX_CELL_BYTES);
-  const cells = leads.flatMap((_, index) => {
-    let column = columns.at(index);
-    if (column?.type === "double") column = columnOf("", "json", readValues(column, rows));
-    if (column?.offsets) most += dataOffset(heap(), column, rows) * MAX_TEXT_GROWTH;
-    const values = column ? [CELL_KINDS[column.type], column.valid, column.offsets, column.data] : [0, 0, 0, 0];
-    return [...values, texts.data + starts[index], starts[index + 1] - starts[index]];
+/** Rendered rows, in pieces. One buffer for a whole row group would fragment the allocator's memory. */
+export type Rendered = Uint8Array<ArrayBuffer>[];
+
+const ROWS_A_PIECE = 2048;
+
+/** The words by which the kernel finds a column. */
+function describeColumn(column: Column | undefined): number[] {
+  return column ? [CELL_KINDS[column.type], column.valid, column.offsets, column.data] : [0, 0, 0, 0];
+}
+
+function textBytesOf(columns: Column[], firstRow: number, endRow: number): number {
+  const bytesOf = (column: Column): number => dataOffset(heap(), column, endRow) - dataOffset(heap(), column, firstRow);
+  return columns.filter((column) => column.offsets).reduce((sum, column) => sum + bytesOf(column), 0);
+}
+
+/** Each of `leads` stands before a column's cell, and one more ends the row. */
+function formatCells(given: Column[], rows: number, leads: string[], delimiter = "\0", verbatim = true): Rendered {
+  // The kernel cannot spell a fraction.
+  const columns = given.map((column) =>
+    column.type === "double" ? columnOf("", "json", readValues(column, rows)) : column
+  );
+  const leadTexts = columnOf("", "text", leads);
+  const leadStarts = heapWords(leadTexts.offsets, leads.length + 1).slice();
+  const cellWords = leads.flatMap((_, index) => {
+    const leadBytes = leadStarts[index + 1] - leadStarts[index];
+    return [...describeColumn(columns.at(index)), leadTexts.data + leadStarts[index], leadBytes];
   });
-  const described = copyIn(Uint32Array.from(cells));
-  const start = kernel.allocate(most);
-  const end = kernel.formatRows(start, described, columns.length, rows, delimiter.charCodeAt(0), Number(verbatim));
-  return heapBytes(start, end - start).slice();
+  const cells = copyIn(Uint32Array.from(cellWords));
+  const maxRowBytes = leadStarts[leads.length] + columns.length * MAX_CELL_BYTES;
+
+  const formatPiece = (firstRow: number, endRow: number): Uint8Array<ArrayBuffer> => {
+    const maxBytes = (endRow - firstRow) * maxRowBytes + textBytesOf(columns, firstRow, endRow) * MAX_TEXT_GROWTH;
+    const start = kernel.allocate(maxBytes);
+    const style = [delimiter.charCodeAt(0), Number(verbatim)] as const;
+    const end = kernel.formatRows(start, cells, columns.length, firstRow, endRow, ...style);
+    return heapBytes(start, end - start).slice();
+  };
+  const pieces = [];
+  for (let row = 0; row < rows; row += ROWS_A_PIECE) {
+    pieces.push(withScratch(() => formatPiece(row, Math.min(rows, row + ROWS_A_PIECE))));
+  }
+  return pieces;
 }
 
 /** Each value as people read it. A null is empty. */
 export function cellTexts(column: Column | undefined, rows: number): string[] {
   if (!column) return new Array(rows).fill("");
   if (column.type !== "timestamp") return readValues(column, rows).map((value) => String(value ?? ""));
-  return new TextDecoder().decode(formatCells([column], rows, ["", "\n"], ",")).split("\n", rows);
+  const pieces = formatCells([column], rows, ["", "\n"], ",");
+  return pieces.flatMap((piece) => new TextDecoder().decode(piece).split("\n").slice(0, -1));
 }
 
 function renderLines(
   { format, texts, verbatim }: Layout,
   columns: (Column | undefined)[],
   rows: number,
-): Uint8Array<ArrayBuffer> {
+): Rendered {
   const cells = columns.map((column) => cellTexts(column, rows));
   const lines = Array.from({ length: rows }, (_, row) => {
     const values = cells.map((column) => verbatim ? column[row] : safeText(column[row]));
@@ -73,11 +95,11 @@ function renderLines(
     if (format === "url") return `${values[0].replace(/^\//, "https://www.reddit.com/")}\n`;
     return `${values.filter(Boolean).join("\n")}\n`;
   });
-  return new TextEncoder().encode(lines.join(""));
+  return [new TextEncoder().encode(lines.join(""))];
 }
 
 /** A field that the table lacks is left out of JSON, and is empty elsewhere. */
-export function render(layout: Layout, { rows, columns: held }: Table): Uint8Array<ArrayBuffer> {
+export function render(layout: Layout, { rows, columns: held }: Table): Rendered {
   return withScratch(() => {
     const { format, fields, verbatim } = layout;
     const wanted = fields.map((name) => held.find((column) => column.name === name));
@@ -100,7 +122,8 @@ export function render(layout: Layout, { rows, columns: held }: Table): Uint8Arr
 /** The line of names that opens csv and tsv. */
 export function renderHeader(layout: Layout): Uint8Array {
   if (!DELIMITERS[layout.format]) return new Uint8Array();
-  return withScratch(() =>
-    render(layout, { rows: 1, columns: layout.fields.map((name) => columnOf(name, "text", [name])) })
-  );
+  return withScratch(() => {
+    const columns = layout.fields.map((name) => columnOf(name, "text", [name]));
+    return render(layout, { rows: 1, columns })[0];
+  });
 }

@@ -3,6 +3,8 @@
 import { styleText } from "node:util";
 import wrapAnsi from "wrap-ansi";
 import type { Value } from "../../records/batch.ts";
+import { fullname } from "../../records/ids.ts";
+import type { RecordType } from "../../records/schema.ts";
 import { safeLine, safeText } from "./safe-text.ts";
 
 export const TREE_FIELDS = [
@@ -49,7 +51,7 @@ function entry(record: TreeRecord, depth: number, width: number, color: boolean)
 
 /** A text for each record, replies under their parents and oldest first. A reply whose parent is not here hangs from the top. */
 export function* threadTrees(records: TreeRecord[], width: number, color: boolean): Generator<string> {
-  const nameOf = ({ type, id }: TreeRecord): string => `${type === "comments" ? "t1" : "t3"}_${id}`;
+  const nameOf = ({ type, id }: TreeRecord): string => fullname(type as RecordType, String(id));
   const inOrder = records.toSorted((a, b) => Number(a.created_at) - Number(b.created_at));
   let gap = "";
   for (const [thread, members] of Map.groupBy(inOrder, (record) => String(record.link_id ?? nameOf(record)))) {

@@ -1,25 +1,32 @@
 // The manifest of an `extract --out` folder: what was asked, and what each input gave. It is also how a run resumes.
 
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { DumpIdentity } from "../../formats/dump/dump-file.ts";
-import type { RecordType } from "../../records/schema.ts";
+import { RECORD_TYPES, type RecordType } from "../../records/schema.ts";
 import { UsageError } from "../../runtime/errors.ts";
-import { asideOf, ifExists, removeTree, writeDurably } from "../../runtime/files.ts";
+import {
+  listDirectory,
+  readTextIfExists,
+  removeTree,
+  stampOf,
+  statIfExists,
+  writeDurably,
+} from "../../runtime/files.ts";
+import { sha256OfFile } from "../../runtime/hash.ts";
+import { isLocked, lock } from "../../runtime/lock.ts";
 import { VERSION } from "../../runtime/version.ts";
-import type { Selection } from "../../engine/select/selection.ts";
-import { lock } from "../../runtime/lock.ts";
-import { ShardFolder } from "../../store/shard-folder.ts";
+import { EXTRACTION_FILE, type Manifest } from "../../store/manifest.ts";
+import { HIDDEN, ShardFolder } from "../../store/shard-folder.ts";
+import type { Described } from "./describe-selection.ts";
+import type { InputFacts } from "./input-chain.ts";
 
-export const EXTRACTION_FILE = "_extraction.json";
-
-export interface InputRecord {
+export interface InputRecord extends InputFacts, Pick<Manifest, "revision"> {
   type: RecordType;
   arctic: string;
   source: DumpIdentity & { sha256?: string; infoHash?: string };
-  /** Digests of what else decided its rows: the removal list, and the discussions of `--threads`. */
-  under: { removals?: string; threads?: string };
+  /** Digests of what else decided its rows: the removal list, the threads, and the inputs with newer copies. */
+  under: { removals?: string; threads?: string; rivals?: string };
   read: number;
   skipped: number;
   dropped: Record<string, number>;
@@ -27,98 +34,171 @@ export interface InputRecord {
   /** From the folder, with forward slashes. */
   output: string;
   bytes: number;
+  /** For a file of text, by which a user's change to it is known. */
+  outputSha256?: string;
 }
 
 interface Contents {
   format: 1;
   arctic: string;
-  selection: unknown;
+  selection: Described;
   output: unknown;
+  /** By `TYPE/PLACE`. */
   inputs: Record<string, InputRecord>;
 }
 
-export const digestOf = (value: unknown): string => createHash("sha256").update(JSON.stringify(value)).digest("hex");
-
-/** The selection as a paper would state it. Under pseudonyms it names no user, and it never holds the key or the removal list. */
-export function describeSelection(
-  { removals: _, pseudonymKey: key, period, ...rest }: Selection,
-  more: object,
-): object {
-  const date = (seconds?: number): string | undefined =>
-    seconds === undefined ? undefined : new Date(seconds * 1000).toJSON() ?? undefined;
-  const hidden = (names?: string[]): unknown =>
-    key && names ? { count: names.length, digest: digestOf([key, names]) } : names;
-  const subreddits = rest.subreddits?.some((name) => name.startsWith("u_")) ? hidden(rest.subreddits) : rest.subreddits;
-  const people = { subreddits, authors: hidden(rest.authors), excludedAuthors: hidden(rest.excludedAuthors) };
-  return {
-    after: date(period?.[0]),
-    before: date(period?.[1]),
-    ...rest,
-    ...people,
-    pseudonymKeyDigest: key && digestOf(key),
-    ...more,
-  };
+export interface Purpose extends Pick<Contents, "selection" | "output"> {
+  /** Brings a description to the form in which it is kept. */
+  settle(described: Described): Described;
 }
 
-export class Extraction {
-  private constructor(readonly directory: string, private contents: Contents) {}
+/** The manifest grows with each input, so it is not written for each of thousands. */
+const SAVE_EVERY_MS = 1000;
+/** A manifest is data, and may name nothing outside its folder. */
+const OUTPUT_PATH = /^(comments|submissions)\/[^/\\]*[^./\\]$/;
+
+/** Throws unless the file of text is missing, or is just as the record says that arctic wrote it. */
+export async function assertUntouched(path: string, record: InputRecord | undefined): Promise<void> {
+  const info = statIfExists(path);
+  if (!info) return;
+  if (!record) {
+    throw new UsageError(`${path} is there already, and this extraction did not write it; move it, or write elsewhere`);
+  }
+  const isSame = info.size === record.bytes &&
+    (!record.outputSha256 || record.outputSha256 === await sha256OfFile(path));
+  if (!isSame) throw new UsageError(`${path} has been changed since it was extracted; move it, or write elsewhere`);
+}
+
+export class Extraction implements AsyncDisposable {
+  readonly path: string;
+  readonly #fresh: Contents;
+  readonly #running = new DisposableStack();
+  #held?: Contents;
+  #heldStamp?: string;
+  /** An undefined record is to be taken out. */
+  readonly #unsaved = new Map<string, InputRecord | undefined>();
+  #savedAt = 0;
+
+  /** It only looks. Nothing is written before `begin`. */
+  constructor(readonly directory: string, readonly purpose: Purpose) {
+    this.path = join(directory, EXTRACTION_FILE);
+    const output = JSON.parse(JSON.stringify(purpose.output));
+    this.#fresh = { format: 1, arctic: VERSION, selection: purpose.settle(purpose.selection), output, inputs: {} };
+  }
+
+  #hidden(name: string): string {
+    return join(this.directory, HIDDEN, name);
+  }
+
+  #read(): Contents | undefined {
+    const stamp = stampOf(this.path);
+    if (stamp === this.#heldStamp) return this.#held;
+    const text = readTextIfExists(this.path);
+    try {
+      this.#held = text === undefined ? undefined : JSON.parse(text);
+      if (this.#held) this.#held.selection = this.purpose.settle(this.#held.selection);
+    } catch {
+      throw new UsageError(`${this.path} is not an extraction's manifest; move it, or write elsewhere`);
+    }
+    this.#heldStamp = stamp;
+    return this.#held;
+  }
+
+  /** Whether the folder holds an extraction with another selection or format. */
+  get holdsAnother(): boolean {
+    const held = this.#read();
+    const { selection, output } = this.#fresh;
+    return held !== undefined && !isDeepStrictEqual([held.selection, held.output], [selection, output]);
+  }
+
+  /** Of whichever extraction the folder holds. */
+  get records(): InputRecord[] {
+    return Object.values(this.#read()?.inputs ?? {}).filter(({ output }) => OUTPUT_PATH.test(output));
+  }
+
+  /** Of whichever extraction the folder holds. */
+  recordOf(key: string): InputRecord | undefined {
+    return this.#unsaved.has(key) ? this.#unsaved.get(key) : this.#read()?.inputs[key];
+  }
+
+  refuseAnother(): void {
+    if (!this.holdsAnother) return;
+    throw new UsageError(
+      `${this.directory} holds an extraction with another selection or format; choose another folder, or replace it with --force`,
+    );
+  }
+
+  async #removeAnother(): Promise<void> {
+    if (await isLocked(this.#hidden("running.lock"))) {
+      throw new UsageError(
+        `another arctic is extracting to ${this.directory}; let it finish, or choose another folder`,
+      );
+    }
+    const texts = this.records.map((record) => ({ record, path: join(this.directory, record.output) }))
+      .filter(({ path }) => statIfExists(path)?.isFile);
+    for (const { path, record } of texts) await assertUntouched(path, record);
+    for (const { path } of texts) await removeTree(path);
+    for (const type of RECORD_TYPES) {
+      const parent = join(this.directory, type);
+      // A kill may have left a unit that has no record.
+      for (const folder of ShardFolder.listIn(parent)) await folder.remove(({ madeBy }) => madeBy === "extract");
+      // Locks and lists of threads are named after the old inputs, which the new selection may have to keep unnamed.
+      for (const { name } of listDirectory(join(parent, HIDDEN))) {
+        const [, unit] = /^(.+)\.lock$/s.exec(name) ?? [];
+        if (unit) await new ShardFolder(join(parent, unit)).removeWithoutTrace(() => false);
+      }
+    }
+    for (const { name } of listDirectory(this.#hidden(""))) {
+      if (!name.endsWith(".lock")) await removeTree(this.#hidden(name));
+    }
+  }
+
+  /** The manifest is changed under a lock, since the slices of one job may share the folder. */
+  #lock(): Promise<Disposable> {
+    return lock(this.#hidden("extraction.lock"), this.path);
+  }
+
+  async #write(contents: Contents): Promise<void> {
+    await writeDurably(this.path, JSON.stringify(contents, null, 2) + "\n");
+    this.#held = contents;
+    this.#heldStamp = stampOf(this.path);
+    this.#savedAt = performance.now();
+  }
 
   /** A folder holds one extraction. With `force`, the output of another is removed. */
-  static async open(directory: string, selection: object, output: object, force: boolean): Promise<Extraction> {
-    const fresh: Contents = JSON.parse(JSON.stringify({ format: 1, arctic: VERSION, selection, output, inputs: {} }));
-    const extraction = new Extraction(directory, fresh);
-    await extraction.#change(async (held) => {
-      if (!held || isDeepStrictEqual([held.selection, held.output], [fresh.selection, fresh.output])) {
-        return held ?? fresh;
-      }
-      if (!force) {
-        throw new UsageError(
-          `--out: ${directory} holds an extraction with another selection or format; choose another folder, or replace it with --force`,
-        );
-      }
-      for (
-        const { output } of Object.values(held.inputs).filter(({ output }) =>
-          /^(comments|submissions)\/[^/\\]*[^./\\]$/.test(output)
-        )
-      ) {
-        const path = join(directory, output);
-        await ((await ifExists(Deno.stat(path)))?.isDirectory
-          ? new ShardFolder(path).amend(() => undefined)
-          : removeTree(path));
-      }
-      return fresh;
-    });
-    return extraction;
+  async begin(force: boolean): Promise<void> {
+    using _writer = await this.#lock();
+    if (!force) this.refuseAnother();
+    const replaces = this.holdsAnother;
+    if (replaces) await this.#removeAnother();
+    await this.#write(replaces ? this.#fresh : this.#read() ?? this.#fresh);
+    this.#running.use(await lock(this.#hidden("running.lock"), this.directory, { shared: true }));
   }
 
-  /** Under a lock, since the slices of one job may share the folder. */
-  async #change(change: (held?: Contents) => Contents | Promise<Contents>): Promise<void> {
-    const path = join(this.directory, EXTRACTION_FILE);
-    using _writer = await lock(join(this.directory, ".arctic", "extraction.lock"), path);
-    const text = await ifExists(Deno.readTextFile(path));
-    this.contents = await change(text === undefined ? undefined : JSON.parse(text));
-    await writeDurably(path, JSON.stringify(this.contents, null, 2) + "\n");
+  /** A record that is not `urgent` may be lost to a kill, and its input is then read again. */
+  async record(key: string, record: InputRecord | undefined, { urgent }: { urgent: boolean }): Promise<void> {
+    this.#unsaved.set(key, record);
+    if (urgent || performance.now() - this.#savedAt >= SAVE_EVERY_MS) await this.#save();
   }
 
-  recordOf(key: string): InputRecord | undefined {
-    return this.contents.inputs[key];
+  async #save(): Promise<void> {
+    using _writer = await this.#lock();
+    const changes = [...this.#unsaved];
+    if (changes.length === 0) return;
+    const held = this.#read() ?? this.#fresh;
+    const all = new Map([...Object.entries(held.inputs), ...changes]);
+    const inputs = [...all].filter(([, record]) => record).sort(([a], [b]) => a < b ? -1 : 1);
+    await this.#write({ ...held, inputs: Object.fromEntries(inputs) as Contents["inputs"] });
+    for (const [key, record] of changes) if (this.#unsaved.get(key) === record) this.#unsaved.delete(key);
   }
 
-  record(key: string, record: InputRecord): Promise<void> {
-    return this.#change((held = this.contents) => {
-      const inputs = Object.entries({ ...held.inputs, [key]: record }).sort(([a], [b]) => a < b ? -1 : 1);
-      return { ...held, inputs: Object.fromEntries(inputs) };
-    });
+  /** Where the threads that an input's matches lie in are kept between runs. */
+  threadsPath(type: RecordType, place: string): string {
+    return this.#hidden(`${type}-${place}.threads`);
   }
 
-  /** Remembers a costly result in the folder for as long as `basis` stays the same. */
-  async remember<Result>(key: string, basis: unknown, compute: () => Promise<Result>): Promise<Result> {
-    const path = join(this.directory, ".arctic", `${key}.json`);
-    const digest = digestOf([this.contents.selection, basis]);
-    const saved = JSON.parse(await ifExists(Deno.readTextFile(path)) ?? "{}");
-    if (saved.digest === digest) return saved.result;
-    const result = await compute();
-    await writeDurably(path, JSON.stringify({ digest, result }), asideOf(path));
-    return result;
+  async [Symbol.asyncDispose](): Promise<void> {
+    using _running = this.#running;
+    if (this.#unsaved.size) await this.#save();
   }
 }

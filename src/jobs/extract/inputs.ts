@@ -1,13 +1,16 @@
 // The dumps that an extraction reads: files, and months that are on disk or are fetched for the purpose.
 
 import { resolve } from "node:path";
-import { describeDump, type DumpFile, type DumpIdentity, findDumps } from "../../formats/dump/dump-file.ts";
-import { monthlyDumpName, parseDumpName, STDIN } from "../../records/dump-names.ts";
+import { describeDump, type DumpFile } from "../../formats/dump/dump-file.ts";
+import { likelyType, monthlyDumpName, parseDumpName } from "../../records/dump-names.ts";
 import { looksLikeMonths, type Month, resolveMonths } from "../../records/months.ts";
-import type { RecordType } from "../../records/schema.ts";
+import { otherType, RECORD_TYPES, type RecordType } from "../../records/schema.ts";
 import { NoDataError } from "../../runtime/errors.ts";
-import { ifExists } from "../../runtime/files.ts";
+import { statIfExists } from "../../runtime/files.ts";
 import type { Downloads } from "../../sources/torrent/downloads.ts";
+import { findDumps } from "../../store/find-dumps.ts";
+import { type Unread } from "../../store/walk.ts";
+import { UNKNOWN_TYPE } from "../import/import-files.ts";
 
 export interface OpenInput {
   dump: DumpFile;
@@ -16,88 +19,130 @@ export interface OpenInput {
 
 export interface Input {
   label: string;
-  /** Names its output. */
-  stem: string;
-  /** Undefined where neither the name nor `--type` says, and then opening it fails. */
-  type?: RecordType;
-  month?: Month;
-  /** Undefined for a dump that is not on disk. */
-  identity(): Promise<DumpIdentity | undefined>;
+  /** For a month that is not on disk, it has only the name. */
+  dump: DumpFile;
+  isOnDisk: boolean;
+  /** The name of its results. It starts as the stem, and gets a number where two inputs have one stem. */
+  place: string;
+  /** The same file's records of the other type, which are read if it turns out to have any. */
+  sequel?: Input;
+  /** As it was named before that name was concealed. */
+  original: DumpFile;
   open(): Promise<OpenInput>;
   /** Deletes the dump, if extracting downloaded it. */
   discard(): Promise<void>;
 }
 
-function fileInput(path: string, type?: RecordType): Input {
-  return {
-    label: path,
-    stem: path === STDIN ? "stdin" : parseDumpName(path).stem,
-    type,
-    identity: async () => (await describeDump(path, type)).identity,
-    open: async () => ({ dump: await describeDump(path, type) }),
-    discard: async () => {},
-  };
+/** A file or a folder, or months as a user types them. */
+export interface NamedInput {
+  text: string;
+  isMonths: boolean;
 }
 
-function monthInput(month: Month, type: RecordType, downloads: Downloads, pulls: boolean): Input {
-  const path = downloads.localPath(type, month);
-  const identity = async (): Promise<DumpIdentity | undefined> =>
-    await ifExists(Deno.stat(path)) && (await describeDump(path, type)).identity;
-  return {
-    label: `${month} ${type}`,
-    stem: parseDumpName(monthlyDumpName(type, month)).stem,
-    type,
-    month,
-    identity,
-    open: async () => {
-      if (await identity()) {
-        return { dump: await describeDump(path, type), infoHash: await downloads.verifiedBy(type, month) };
-      }
-      if (!downloads.catalog.has(type, month)) throw new NoDataError("not published, so skipped");
-      if (!pulls) throw new Error(`${path} is not there; add --pull to download it`);
-      const { infoHash } = await downloads.month(type, month, "extract");
-      return { dump: await describeDump(path, type), infoHash };
-    },
-    discard: async () => pulls ? await downloads.discard(type, month, "extract") : undefined,
-  };
+export interface InputChoice {
+  given: NamedInput[];
+  /** The types that the user named, if any. */
+  named?: readonly RecordType[];
+  /** The types to read. */
+  types: readonly RecordType[];
+  pulls: boolean;
+  /** The folder that is being written, which a walk leaves out. */
+  out?: string;
+  conceal(dump: DumpFile): DumpFile;
 }
 
-export function monthInputs(
-  months: Month[],
-  types: readonly RecordType[],
-  downloads: Downloads,
-  pulls: boolean,
-): Input[] {
-  return months.flatMap((month) => types.map((type) => monthInput(month, type, downloads, pulls)));
+export interface FoundInputs {
+  inputs: Input[];
+  /** Files that cannot be read at all. */
+  failures: { label: string; error: unknown }[];
+  unread: Unread[];
 }
 
 /** A path that exists is never taken for months. */
-export async function namesMonths(text: string): Promise<boolean> {
-  return looksLikeMonths(text) && !await ifExists(Deno.stat(text));
+export function namedInput(text: string): NamedInput {
+  return { text, isMonths: looksLikeMonths(text) && !statIfExists(text) };
 }
 
-/** `named` is what `--type` says of a file whose name does not. */
-export async function findInputs(
-  given: string[],
-  types: readonly RecordType[],
-  named: RecordType | undefined,
-  downloads: Downloads,
-  pulls: boolean,
-): Promise<Input[]> {
-  const inputs = new Map<string, Input>();
-  for (const text of given) {
-    if (await namesMonths(text)) {
+function inputOf(original: DumpFile, { conceal }: InputChoice): Input {
+  const dump = conceal(original);
+  const open = (): Promise<OpenInput> => Promise.resolve({ dump });
+  return { label: dump.path, dump, original, isOnDisk: true, place: dump.stem, open, discard: () => Promise.resolve() };
+}
+
+/** Undefined for a file whose name says that it has none of the types to read. */
+function fileInput(path: string, choice: InputChoice): Input | undefined {
+  const { named = [], types } = choice;
+  const { type: certain } = parseDumpName(path);
+  if (certain && !types.includes(certain)) return undefined;
+  const presumed = likelyType(path) ?? named[0];
+  const dump = describeDump(path, presumed ?? "comments");
+  if (!presumed) throw new Error(UNKNOWN_TYPE);
+  const mayHoldBoth = named.length > 1 || named.length === 1 && !certain;
+  if (!mayHoldBoth) return inputOf(dump, choice);
+  if (types.length === 1) return inputOf({ ...dump, type: types[0], presumedType: presumed }, choice);
+  const sequel = inputOf({ ...dump, type: otherType(presumed), presumedType: presumed, month: undefined }, choice);
+  return { ...inputOf({ ...dump, presumedType: presumed }, choice), sequel };
+}
+
+function monthInput(month: Month, type: RecordType, downloads: Downloads, choice: InputChoice): Input {
+  const path = downloads.localPath(type, month);
+  const name = monthlyDumpName(type, month);
+  const isOnDisk = statIfExists(path) !== undefined;
+  // An empty fingerprint matches no content, and still tells it from a pipe.
+  const absent: DumpFile = {
+    ...parseDumpName(name),
+    path,
+    type,
+    identity: { name, fingerprint: "" },
+    partition: {},
+    window: 0,
+  };
+  const download = async (): Promise<string> => {
+    if (!downloads.catalog.has(type, month)) throw new NoDataError("not published, so skipped");
+    if (!choice.pulls) throw new Error(`${path} is not there; add --pull to download it`);
+    return (await downloads.month(type, month, "extract")).infoHash;
+  };
+  return {
+    ...inputOf(isOnDisk ? describeDump(path, type) : absent, choice),
+    label: `${month} ${type}`,
+    isOnDisk,
+    open: async () => {
+      const infoHash = statIfExists(path) ? await downloads.verifiedBy(type, month) : await download();
+      return { dump: choice.conceal(describeDump(path, type)), infoHash };
+    },
+    discard: () => choice.pulls ? downloads.discard(type, month, "extract") : Promise.resolve(),
+  };
+}
+
+export function findInputs(choice: InputChoice, downloads: Downloads): FoundInputs {
+  const found: FoundInputs = { inputs: [], failures: [], unread: [] };
+  const taken = new Set<string>();
+  const take = (path: string, label: string, make: () => Input | undefined): void => {
+    if (taken.size === taken.add(resolve(path)).size) return;
+    try {
+      const input = make();
+      if (input) found.inputs.push(input);
+    } catch (error) {
+      found.failures.push({ label, error });
+    }
+  };
+  for (const { text, isMonths } of choice.given) {
+    if (isMonths) {
       for (const month of resolveMonths({ months: [text] }, downloads.catalog)) {
-        for (const type of types) {
-          inputs.set(downloads.localPath(type, month), monthInput(month, type, downloads, pulls));
+        for (const type of RECORD_TYPES.filter((type) => choice.types.includes(type))) {
+          take(downloads.localPath(type, month), `${month} ${type}`, () => monthInput(month, type, downloads, choice));
         }
       }
       continue;
     }
-    for (const path of await findDumps(text)) {
-      const type = parseDumpName(path).type ?? named;
-      if (!type || types.includes(type)) inputs.set(resolve(path), fileInput(path, type));
-    }
+    const { paths, unread } = findDumps([text], choice.out);
+    found.unread.push(...unread);
+    for (const path of paths) take(path, path, () => fileInput(path, choice));
   }
-  return [...inputs.values()];
+  return found;
+}
+
+/** With their sequels. */
+export function everyReading(inputs: Input[]): Input[] {
+  return inputs.flatMap((input) => input.sequel ? [input, input.sequel] : [input]);
 }

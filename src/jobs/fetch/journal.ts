@@ -2,91 +2,116 @@
 //
 // Records are appended to NAME.jsonl. NAME.json then says how many bytes of that are whole, and what times they cover.
 
-import { Buffer } from "node:buffer";
-import { createReadStream } from "node:fs";
-import { dirname } from "node:path";
-import { createInterface } from "node:readline";
+import { dirname, join } from "node:path";
+import type { Entity } from "../../records/names.ts";
+import type { RecordType } from "../../records/schema.ts";
 import { failedWriting } from "../../runtime/errors.ts";
-import { ifExists, readRange, removeAsides, removeTree, writeAll, writeDurably } from "../../runtime/files.ts";
-import type { ApiRecord } from "../../sources/arctic-shift/client.ts";
+import {
+  readTextIfExists,
+  removeAsides,
+  removeTree,
+  statIfExists,
+  writeAll,
+  writeDurably,
+} from "../../runtime/files.ts";
+import { apiFilesDirectory, type Directories, journalsDirectory } from "../../store/layout.ts";
 import type { Coverage } from "../../store/manifest.ts";
-import { joinCoverage, NO_COVERAGE } from "./coverage.ts";
+import { joinCoverage, NO_COVERAGE, trusted } from "./coverage.ts";
+import { type RecordFile, rewriteRecordFile } from "./record-files.ts";
 
-const LINES_AT_ONCE = 1000;
-
-interface Progress {
+export interface Progress {
   bytes: number;
   coverage: Coverage;
+  /** For records that are not imported: the size of the user's file, which holds the rest of what is covered. */
+  fileBytes?: number;
+}
+
+const NO_PROGRESS: Progress = { bytes: 0, coverage: NO_COVERAGE };
+
+const stemOf = ({ name }: Entity, type: RecordType): string => `${encodeURIComponent(name)}_${type}`;
+
+/** Where an entity's records go when they are not to be imported. */
+export function apiFilePath(directories: Directories, entity: Entity, type: RecordType): string {
+  return join(apiFilesDirectory(directories, entity.kind), `${stemOf(entity, type)}.jsonl`);
+}
+
+/** The entity and the type that a journal's or an API file's name gives. */
+export function parseApiFileName(name: string): { name: string; type: RecordType } | undefined {
+  const [, escaped, type] =
+    /^([\w.%-]+)_(comments|submissions)(\.whole)?(\.sorted)?\.jsonl?(\.\d+\.tmp)?$/.exec(name) ?? [];
+  return escaped ? { name: decodeURIComponent(escaped), type: type as RecordType } : undefined;
 }
 
 export class Journal {
-  private constructor(readonly path: string, public progress: Progress) {}
+  progress = NO_PROGRESS;
+  readonly #path: string;
 
-  /** The unit's lock must be held. */
-  static async open(path: string): Promise<Journal> {
-    const saved = await ifExists(Deno.readTextFile(`${path}.json`));
-    const progress: Progress | undefined = saved && JSON.parse(saved);
-    const size = (await ifExists(Deno.stat(`${path}.jsonl`)))?.size ?? 0;
+  /** The unit's lock must be held. Records with all their fields, which are for a file, have a journal of their own. */
+  constructor(directories: Directories, entity: Entity, type: RecordType, isForFile: boolean) {
+    this.#path = join(journalsDirectory(directories, entity.kind), stemOf(entity, type) + (isForFile ? ".whole" : ""));
+    const saved: Progress = JSON.parse(readTextIfExists(this.#progressPath) ?? JSON.stringify(NO_PROGRESS));
+    const size = statIfExists(this.records.path)?.size ?? 0;
     // Records that have gone missing are fetched again.
-    return new Journal(path, progress && progress.bytes <= size ? progress : { bytes: 0, coverage: NO_COVERAGE });
+    if (saved.bytes > size) return;
+    this.progress = saved.coverage.covered.length ? { ...saved, coverage: trusted(saved.coverage) } : saved;
   }
 
-  async append(records: ApiRecord[], coverage: Coverage): Promise<void> {
-    // The reader of lines would also break at these two, which JSON may hold unescaped.
-    const lines = records.map(({ json }) =>
-      json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029") + "\n"
-    );
-    const bytes = new TextEncoder().encode(lines.join(""));
-    await Deno.mkdir(dirname(this.path), { recursive: true });
-    using file = await Deno.open(`${this.path}.jsonl`, { create: true, write: true });
-    await file.truncate(this.progress.bytes);
+  get #progressPath(): string {
+    return `${this.#path}.json`;
+  }
+
+  get records(): RecordFile {
+    return { path: `${this.#path}.jsonl`, bytes: this.progress.bytes };
+  }
+
+  get sortedPath(): string {
+    return `${this.#path}.sorted.jsonl`;
+  }
+
+  async save(progress: Progress): Promise<void> {
+    await writeDurably(this.#progressPath, JSON.stringify(progress));
+    this.progress = progress;
+  }
+
+  async append(lines: string[], coverage: Coverage): Promise<void> {
+    const { path, bytes: before } = this.records;
+    const bytes = new TextEncoder().encode(lines.map((line) => `${line}\n`).join(""));
+    await Deno.mkdir(dirname(path), { recursive: true });
+    using file = await Deno.open(path, { create: true, write: true });
+    await file.truncate(before);
     await file.seek(0, Deno.SeekMode.End);
     try {
       await writeAll(file, bytes);
       await file.sync();
     } catch (error) {
-      throw failedWriting(`${this.path}.jsonl`, error);
+      throw failedWriting(path, error);
     }
-    const progress = {
-      bytes: this.progress.bytes + bytes.length,
-      coverage: joinCoverage(this.progress.coverage, coverage),
-    };
-    await writeDurably(`${this.path}.json`, JSON.stringify(progress));
-    this.progress = progress;
+    const joined = joinCoverage(this.progress.coverage, coverage);
+    await this.save({ ...this.progress, bytes: before + bytes.length, coverage: joined });
   }
 
-  /** Writes the newest copy of each record to `path`, in time order, and returns their ids. */
-  async writeSorted(path: string): Promise<Set<string>> {
-    const places = new Map<string, { time: number; start: number; length: number }>();
-    let start = 0;
-    const input = createReadStream(`${this.path}.jsonl`, { end: this.progress.bytes - 1 });
-    for await (const line of createInterface({ input })) {
-      const { id, created_utc: time } = JSON.parse(line);
-      const length = Buffer.byteLength(line) + 1;
-      places.set(String(id), { time: Number(time), start, length });
-      start += length;
-    }
-    using file = await Deno.open(`${this.path}.jsonl`);
-    await writeDurably(path, async (sorted) => {
-      const inOrder = [...places.values()].sort((a, b) => a.time - b.time);
-      for (let at = 0; at < inOrder.length; at += LINES_AT_ONCE) {
-        await writeAll(
-          sorted,
-          Buffer.concat(
-            inOrder.slice(at, at + LINES_AT_ONCE).map(({ start, length }) => readRange(file, start, length)),
-          ),
-        );
-      }
-    });
-    return new Set(places.keys());
+  /** Passes each record through `clear`. A kill meanwhile costs only fetching them again. */
+  async rewrite(clear: (line: string) => string | undefined): Promise<void> {
+    const { progress, records } = this;
+    if (progress.coverage.covered.length === 0) return await this.clear();
+    await this.#removeFiles(this.#progressPath, this.sortedPath, ...records.bytes ? [] : [records.path]);
+    const bytes = records.bytes && await rewriteRecordFile(records, records.path, clear);
+    await this.save({ ...progress, bytes });
   }
 
-  get sortedPath(): string {
-    return `${this.path}.sorted.jsonl`;
+  /** For records that are safe in the user's file now. What they cover is remembered. */
+  async handOver(coverage: Coverage, fileBytes: number): Promise<void> {
+    await this.save({ bytes: 0, coverage, fileBytes });
+    await this.#removeFiles(this.records.path);
   }
 
   async clear(): Promise<void> {
-    for (const path of [`${this.path}.json`, `${this.path}.jsonl`, this.sortedPath]) {
+    await this.#removeFiles(this.#progressPath, this.records.path, this.sortedPath);
+    this.progress = NO_PROGRESS;
+  }
+
+  async #removeFiles(...paths: string[]): Promise<void> {
+    for (const path of paths) {
       await removeTree(path);
       await removeAsides(path);
     }

@@ -30,12 +30,14 @@ export async function* mergeByTime(
   first: AsyncGenerator<Batch>,
   second: AsyncGenerator<Batch>,
 ): AsyncGenerator<{ batch: Batch }> {
-  const [left, right] = [new Cursor(first), new Cursor(second)];
+  const left = new Cursor(first);
+  const right = new Cursor(second);
   try {
     for (;;) {
-      const [a = Infinity, b = Infinity] = [await left.peek(), await right.peek()];
-      if (a === Infinity && b === Infinity) return;
-      yield { batch: a <= b ? left.take(b) : right.take(a) };
+      const leftTime = await left.peek() ?? Infinity;
+      const rightTime = await right.peek() ?? Infinity;
+      if (leftTime === Infinity && rightTime === Infinity) return;
+      yield { batch: leftTime <= rightTime ? left.take(rightTime) : right.take(leftTime) };
     }
   } finally {
     await Promise.all([first.return(undefined), second.return(undefined)]);

@@ -2,103 +2,115 @@
 
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { EVERYTHING } from "../../engine/engine.ts";
+import { REPEAT } from "../../engine/plan.ts";
+import { type Description, type ShardWatcher, writeFolder } from "../../engine/sinks/write-folder.ts";
+import { Tally } from "../../engine/tally.ts";
 import type { DumpFile } from "../../formats/dump/dump-file.ts";
+import { schemaOf } from "../../records/schema.ts";
 import { log } from "../../runtime/log.ts";
-import type { StartMeter } from "../../runtime/progress.ts";
-import {
-  DamagedManifest,
-  type Manifest,
-  SKIPPED_FILE,
-  writeManifest,
-  type WriteSettings,
-} from "../../store/manifest.ts";
-import type { ShardFolder } from "../../store/shard-folder.ts";
-import type { DuckDb } from "../duckdb-registry.ts";
-import type { Pool } from "../../engine/pool.ts";
-import { readDump } from "../../engine/sources/read-dump.ts";
-import { type ShardWatcher, wholeRecords, writeFolder } from "../../engine/sinks/write-folder.ts";
-
-export interface Conversions {
-  pool: Pool;
-  settings: WriteSettings;
-  startMeter: StartMeter;
-  /** The disk to leave free. */
-  minFreeBytes: number;
-  /** Set when DuckDB is to write the shards of dumps. */
-  loadDuckDb?: () => Promise<DuckDb>;
-}
+import { spellCount } from "../../runtime/wording.ts";
+import { CURRENT_REVISION, isDone, type Recipe } from "../../store/already-done.ts";
+import { type Manifest, SKIPPED_FILE } from "../../store/manifest.ts";
+import { mayReplace, originOf, PlaceTaken, refuseSecondPipe, refuseShrinking } from "../../store/places.ts";
+import { hasSameContent, withEarlierPaths } from "../../store/same-source.ts";
+import { originOfManifest, type ShardFolder } from "../../store/shard-folder.ts";
+import type { Conversion } from "../conversion.ts";
+import { refreshUnit } from "../refresh-unit.ts";
 
 export interface DumpImport extends Pick<Manifest, "madeBy" | "verified"> {
   dump: DumpFile;
   folder: ShardFolder;
+  extras: string[];
+  /** Convert again, drop the columns that are not asked for, and replace a larger import. */
   force?: boolean;
+  /** The folder is in the store, where `force` may also clear shards that have lost their manifest. */
+  isInStore?: boolean;
+  /** It may take shards away, so the caller must see to a removal list that changes meanwhile. */
   watcher?: ShardWatcher;
 }
 
-/** The manifest, unless the folder needs writing anew. */
-async function earlierImport(folder: ShardFolder, force?: boolean): Promise<Manifest | undefined> {
-  if (!force && await folder.holdsStrangers()) {
-    throw new Error(
-      `${folder.path} holds shards that arctic has no record of; move them, or pass --force to replace them`,
-    );
-  }
-  try {
-    return (await folder.read())?.manifest;
-  } catch (error) {
-    if (!(force && error instanceof DamagedManifest)) throw error;
-  }
+export interface Imported {
+  manifest: Manifest;
+  /** Undefined when it was done already. */
+  tally?: Tally;
 }
 
-export async function importDump(
-  { pool, settings, startMeter, minFreeBytes, loadDuckDb }: Conversions,
-  job: DumpImport,
-): Promise<Manifest> {
-  const { dump, folder, force, madeBy } = job;
-  const { type, identity: source } = dump;
+/** A file that may hold both types has no record of the one that was read. */
+export class OnlyOtherType extends Error {}
+
+export function recipeOf({ workspace: { engine, shardRows }, engine: running }: Conversion, extras: string[]): Recipe {
+  return { engine, shardRows, extras, removals: running.removalDigest() };
+}
+
+/** Once the user has asked for shards that publishing made, they are no longer its to clear. */
+export function adoptedBy(manifest: Manifest, madeBy: Manifest["madeBy"]): Manifest {
+  return manifest.madeBy === "publish" ? { ...manifest, madeBy } : manifest;
+}
+
+/** The import that is there, which must be of the same source. */
+function earlierImport({ dump, folder, force }: DumpImport): Manifest | undefined {
+  const earlier = force ? folder.soundManifest() : folder.ownManifest();
+  if (!earlier) return undefined;
+  const held = originOfManifest(earlier);
+  const given = originOf(dump, false);
+  if (!mayReplace(held, given)) throw new PlaceTaken(`${folder.path} holds what ${earlier.source.name} gave`);
+  if (!force) refuseSecondPipe(held, given, folder.path);
+  return earlier;
+}
+
+function tellOfLosses({ dump, folder }: DumpImport, manifest: Manifest, replaced?: Manifest): void {
+  const { path } = dump;
+  const { skippedLines, repeats } = manifest;
+  if (replaced) log.warn`${path}: replaced the ${replaced.records} records from ${replaced.source.name}`;
+  if (skippedLines) log.warn`${path}: skipped ${skippedLines} lines, kept in ${join(folder.path, SKIPPED_FILE)}`;
+  if (repeats) log.warn`${path}: dropped ${spellCount(repeats)} repeats of records that it had given already`;
+}
+
+export async function importDump(conversion: Conversion, job: DumpImport): Promise<Imported> {
+  const { engine, writer, workspace } = conversion;
+  const { dump, folder, force, madeBy, watcher } = job;
+  const { type } = dump;
   using _writer = await folder.lock();
-  const earlier = await earlierImport(folder, force);
-  const isSameSource = source.fingerprint !== undefined && earlier?.type === type &&
-    source.fingerprint === earlier.source.fingerprint && source.modified === earlier.source.modified &&
-    source.bytes === earlier.source.bytes;
-  const verified = job.verified || isSameSource && earlier.verified;
-  if (isSameSource && !force && isDeepStrictEqual(settings, earlier.settings) && await folder.isComplete(earlier)) {
-    log.info`${source.name}: already converted`;
-    // Once the user has asked for these shards, they are no longer publishing's to clear.
-    const adopted = { ...earlier, verified, madeBy: earlier.madeBy === "publish" ? madeBy : earlier.madeBy };
-    if (!isDeepStrictEqual(adopted, earlier)) await writeManifest(folder.path, adopted);
-    return adopted;
+  const earlier = earlierImport(job);
+  const isSameContent = earlier !== undefined && hasSameContent(earlier.source, dump.identity);
+  const source = withEarlierPaths(dump.identity, earlier?.source);
+  const verified = job.verified || isSameContent && earlier.verified;
+  if (
+    earlier && !force && isDone(earlier, { ...recipeOf(conversion, job.extras), source }) && folder.isComplete(earlier)
+  ) {
+    log.info`${dump.path}: already converted`;
+    const manifest = { ...adoptedBy(earlier, madeBy), verified, source: { ...earlier.source, paths: source.paths } };
+    if (!isDeepStrictEqual(manifest, earlier)) await folder.writeManifest(manifest);
+    return { manifest };
   }
 
+  const extras = force ? job.extras : [...new Set([...earlier?.settings.extras ?? [], ...job.extras])];
+  const fields = writer.fieldsToRead(schemaOf(type, extras));
+  const plan = engine.plan({ kind: "dump", dump, extras: fields }, EVERYTHING, { kind: "rows", fields });
+  const settings = { engine: workspace.engine, shardRows: workspace.shardRows, extras, removals: plan.removals };
+  const description: Description = { revision: CURRENT_REVISION, type, madeBy, verified, source, settings };
   // Publishing writes only over its own shards, and has its own test for a fragment.
-  const isGuarded = earlier && !force && !verified && !isSameSource && madeBy !== "publish";
-  const engine = (await loadDuckDb?.())?.shardEngine;
-  const wanted = wholeRecords(type, settings.extras, engine);
-  using meter = startMeter(source.name, "bytes", source.bytes);
-  const manifest = await writeFolder(
-    { pool, minFreeBytes },
+  const mayBeFragment = earlier && !force && !verified && !isSameContent && madeBy !== "publish";
+  const tally = new Tally();
+  const finish = (manifest: Manifest): Manifest => {
+    if (tally.read === 0) throw new OnlyOtherType();
+    if (mayBeFragment) refuseShrinking(manifest.records, earlier, folder.path);
+    return { ...manifest, repeats: tally.dropped[REPEAT], otherRecords: tally.otherRecords || undefined };
+  };
+  const clearsStrangers = force && (job.isInStore || folder.stamp() !== undefined && !earlier);
+  const writing = {
     folder,
-    { type, madeBy, verified, source, settings },
-    async function* (onSkipped) {
-      let records = 0;
-      for await (const selected of readDump(pool, { dump, wanted, meter, onSkipped })) {
-        records += selected.rows;
-        yield selected;
-      }
-      if (isGuarded && records < earlier.records) {
-        throw new Error(
-          `holds ${records} records, and ${folder.path} already has ${earlier.records} from ${earlier.source.name}; ` +
-            "pass --force to replace them",
-        );
-      }
-    },
-    job.watcher,
-    engine,
-  );
-  if (earlier && !isSameSource) {
-    log.warn`${source.name}: replaced the ${earlier.records} records from ${earlier.source.name}`;
-  }
-  if (manifest.skippedLines) {
-    log.warn`${source.name}: skipped ${manifest.skippedLines} lines, kept in ${join(folder.path, SKIPPED_FILE)}`;
-  }
-  return manifest;
+    description,
+    watcher,
+    writer,
+    finish,
+    force: clearsStrangers,
+    minFreeBytes: workspace.minFreeBytes,
+  };
+  const manifest = await writeFolder(engine.pool, writing, tally.watch(engine.run(plan)));
+  tellOfLosses(job, manifest, isSameContent ? undefined : earlier);
+  // `forget` cannot see a first import, so what it listed meanwhile is taken out here.
+  const isStale = !watcher && engine.removalDigest() !== plan.removals;
+  return { manifest: isStale ? (await refreshUnit(conversion, folder)).manifest! : manifest, tally };
 }

@@ -2,10 +2,10 @@
 
 import prettyBytes from "pretty-bytes";
 import { Document, isMap, parseDocument } from "yaml";
-import { type Month, monthOf, monthsBetween, monthStart } from "../../records/months.ts";
+import { type Month, monthRuns, monthsBetween } from "../../records/months.ts";
 import { RECORD_TYPES, type RecordType, schemaOf } from "../../records/schema.ts";
 import { sparks } from "../../formats/text/sparks.ts";
-import { type Ledger, type LedgerRow, splitKey } from "./ledger.ts";
+import { type Ledger, type LedgerRow, type MonthKey, splitKey } from "./ledger.ts";
 
 export const CARD_FILE = "README.md";
 const START = "<!-- arctic:start (the text from here to arctic:end is rewritten with each commit) -->";
@@ -16,16 +16,12 @@ const sum = (rows: Iterable<LedgerRow>, name: keyof LedgerRow): number =>
   [...rows].reduce((sum, row) => sum + Number(row[name]), 0);
 
 function finished({ rows }: Ledger, wanted: RecordType): Map<Month, LedgerRow> {
-  return new Map(
-    [...rows.keys()].sort().flatMap((key) => splitKey(key)[1] === wanted ? [[splitKey(key)[0], rows.get(key)!]] : []),
-  );
+  const keys = [...rows.keys()].filter((key) => splitKey(key)[1] === wanted).sort();
+  return new Map(keys.map((key) => [splitKey(key)[0], rows.get(key)!]));
 }
 
 function asRanges(months: Month[]): string {
-  const all = new Set(months);
-  const starts = months.filter((month) => !all.has(monthOf(monthStart(month, -1))!));
-  const ends = months.filter((month) => !all.has(monthOf(monthStart(month, 1))!));
-  return starts.map((start, index) => start === ends[index] ? start : `${start} to ${ends[index]}`).join(", ");
+  return monthRuns(months).map(([first, last]) => first === last ? first : `${first} to ${last}`).join(", ");
 }
 
 function coverage(ledger: Ledger): string {
@@ -41,12 +37,9 @@ function coverage(ledger: Ledger): string {
     const totals = `${number(sum(rows.values(), "count"))} | ${prettyBytes(sum(rows.values(), "size_bytes"))}`;
     lines.push(`| ${type} | ${months[0]} | ${months.at(-1)} | ${months.length} | ${totals} | ${missing} |`);
   }
-  const incomplete = [...ledger.records].filter(([key, { complete }]) => !complete && !ledger.rows.has(key)).map((
-    [key],
-  ) => key);
-  const warning = `\n\n**Incomplete:** ${
-    incomplete.sort().join(", ")
-  }. Some of the shards are here, and the rest are being uploaded.`;
+  const isIncomplete = (key: MonthKey): boolean => !ledger.records.get(key)!.complete && !ledger.rows.has(key);
+  const incomplete = [...ledger.records.keys()].filter(isIncomplete).sort().join(", ");
+  const warning = `\n\n**Incomplete:** ${incomplete}. Some of the shards are here, and the rest are being uploaded.`;
   return (ledger.rows.size ? lines.join("\n") : "No month is finished yet.") + (incomplete.length ? warning : "");
 }
 

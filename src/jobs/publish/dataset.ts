@@ -44,21 +44,16 @@ interface Snapshot {
 export interface DatasetRules {
   mustBePrivate: boolean;
   /** Every digest that the local removal list has had. */
-  removalDigests: string[];
+  removalDigests(): string[];
 }
 
 export class Dataset {
-  /** Rejects when the Hub stalls or refuses, after which no month can land. */
-  readonly halted: Promise<never>;
-  readonly #halt: (reason: Error) => void;
   readonly #oneAtATime = pLimit(1);
   readonly #commitTimes: number[] = [];
   #snapshot?: Snapshot;
 
-  constructor(readonly repo: HubRepo, readonly rules: DatasetRules) {
-    ({ promise: this.halted, reject: this.#halt } = Promise.withResolvers<never>());
-    this.halted.catch(() => {});
-  }
+  /** It aborts `halting` when the Hub stalls or refuses, after which no month can land. */
+  constructor(readonly repo: HubRepo, readonly rules: DatasetRules, readonly halting: AbortController) {}
 
   async #read(): Promise<Snapshot | undefined> {
     const head = await this.repo.head();
@@ -71,11 +66,8 @@ export class Dataset {
       [LEDGER_FILE, RECORDS_FILE, CARD_FILE].map((path) => this.repo.readText(path, head.commit)),
     );
     const ledger = parseLedger(rows, records);
-    if (
-      ledger.records.values().some(({ settings: { removals } }) =>
-        removals && !this.rules.removalDigests.includes(removals)
-      )
-    ) {
+    const known = [undefined, ...this.rules.removalDigests()];
+    if (!ledger.records.values().every(({ settings }) => known.includes(settings.removals))) {
       throw new Error(
         `${name} was published with a removal list that this machine lacks; copy the newest forget.json into the data directory`,
       );
@@ -151,14 +143,14 @@ export class Dataset {
     return this.#oneAtATime(async () => {
       try {
         for (let lost = 0; lost < MAX_LOST_RACES;) {
-          await Promise.race([this.halted, undefined]);
+          this.halting.signal.throwIfAborted();
           const landed = await patiently(this.repo.options, () => this.#attempt(key, plan, onSent));
           if (landed === undefined) return;
           if (!landed) await sleep(Math.random() * 100 * ++lost);
         }
         throw new StalledError("other commits keep coming first; run the same command again to resume");
       } catch (error) {
-        if (error instanceof StalledError || error instanceof BlockedError) this.#halt(error);
+        if (error instanceof StalledError || error instanceof BlockedError) this.halting.abort(error);
         throw error;
       }
     });

@@ -31,7 +31,7 @@ export type LedgerRow = Record<typeof COLUMNS[number], string>;
 export interface MonthRecord {
   /** False while its shards are going up. */
   complete: boolean;
-  source: Omit<DumpIdentity, "modified"> & { verified: boolean; infoHash?: string };
+  source: Omit<DumpIdentity, "modified" | "paths"> & { verified: boolean; infoHash?: string };
   settings: WriteSettings;
 }
 

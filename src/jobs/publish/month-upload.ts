@@ -20,12 +20,19 @@ const MAX_REPO_FILES = 100_000;
 
 export class FinishedElsewhere extends Error {}
 
+/** Someone has been forgotten since the shards were begun, and they must not go up as they are. */
+export class RemovalsChanged extends Error {}
+
 export interface UploadOptions {
   dataset: Dataset;
   key: MonthKey;
   record: Omit<MonthRecord, "complete">;
   /** The ledger's row that this upload is to replace. */
   replaces?: LedgerRow;
+  /** Of the removal list as it is now. */
+  removalDigest(): string | undefined;
+  /** The shards in one commit, where the user has said. 0 is as many as the Hub takes. */
+  commitShards?: number;
   /** Delete each shard once it is on the Hub. */
   consumes: boolean;
   /** Conversion goes on during an upload. */
@@ -52,6 +59,7 @@ export class MonthUpload implements ShardWatcher {
   /** The next commit towards having `shards` on the Hub, of which those from `first` on are on disk. */
   #plan(ledger: Ledger, held: Hashes, shards: Shard[], first: number, row?: () => LedgerRow): MonthChange | undefined {
     const { key, record, replaces } = this.options;
+    if (this.options.removalDigest() !== record.settings.removals) throw new RemovalsChanged();
     const missing = shards.filter((shard) => held.get(this.#pathOf(shard)) !== shard.sha256);
     const ours = new Set(shards.map((shard) => this.#pathOf(shard)));
     const others = [...held.keys()].filter((path) => path.endsWith(".parquet") && !ours.has(path));
@@ -66,10 +74,8 @@ export class MonthUpload implements ShardWatcher {
     if (missing.some((shard) => shards.indexOf(shard) < first)) {
       throw new Error("another publisher is uploading this month with other settings; let it finish");
     }
-    const elsewhere = [...ledger.rows].reduce(
-      (sum, [other, { shards }]) => other === key ? sum : sum + Number(shards),
-      0,
-    );
+    const otherRows = [...ledger.rows].filter(([other]) => other !== key);
+    const elsewhere = otherRows.reduce((sum, [, other]) => sum + Number(other.shards), 0);
     if (shards.length >= MAX_FOLDER_FILES || shards.length + elsewhere >= MAX_REPO_FILES) {
       throw new Error("the Hub takes under 10,000 files a folder and 100,000 a repository; raise --chunk-lines");
     }
@@ -95,7 +101,8 @@ export class MonthUpload implements ShardWatcher {
 
   async #upload(row?: () => LedgerRow): Promise<void> {
     const { dataset, key, consumes, meter } = this.options;
-    const [shards, first] = [this.#shards.slice(), this.#batched];
+    const shards = this.#shards.slice();
+    const first = this.#batched;
     this.#batched = shards.length;
     const start = performance.now();
     await dataset.reconcile(
@@ -107,14 +114,17 @@ export class MonthUpload implements ShardWatcher {
     if (consumes) await Promise.all(shards.slice(first).map(({ name }) => Deno.remove(join(this.#directory, name))));
   }
 
+  #isFullBatch(shards: Shard[]): boolean {
+    const { commitShards, diskBytes } = this.options;
+    const maxShards = Math.min((commitShards ?? BATCH_SHARDS) || Infinity, MAX_OPERATIONS);
+    const maxBytes = Math.min(commitShards === undefined ? BATCH_BYTES : Infinity, diskBytes / 4);
+    return shards.length >= maxShards || shards.length > 0 && totalBytes({ shards }) >= maxBytes;
+  }
+
   async add(shard: Shard, directory: string): Promise<void> {
     this.#directory = directory;
-    const waiting = this.#shards.slice(this.#batched);
     // A full batch leaves only once there is a shard after it, so the last batch always goes with the ledger's row.
-    if (
-      waiting.length >= BATCH_SHARDS ||
-      waiting.length && totalBytes({ shards: waiting }) >= Math.min(BATCH_BYTES, this.options.diskBytes / 4)
-    ) {
+    if (this.#isFullBatch(this.#shards.slice(this.#batched))) {
       await this.#uploading;
       this.#uploading = this.#upload();
       // A failure is met at the next batch.

@@ -1,194 +1,270 @@
 // One month and type, from wherever it is to the dataset.
 
-import { isDeepStrictEqual } from "node:util";
-import { type Conversions, importDump } from "../import/import-dump.ts";
-import { readDump } from "../../engine/sources/read-dump.ts";
+import { EVERYTHING } from "../../engine/engine.ts";
 import { describeDump, type DumpFile } from "../../formats/dump/dump-file.ts";
-import { ifExists } from "../../runtime/files.ts";
+import type { Month } from "../../records/months.ts";
+import type { RecordType } from "../../records/schema.ts";
+import { statIfExists } from "../../runtime/files.ts";
+import { lock } from "../../runtime/lock.ts";
+import { log } from "../../runtime/log.ts";
+import type { Meter } from "../../runtime/progress.ts";
 import { knownRecords } from "../../sources/catalog/counts.ts";
 import type { Downloads } from "../../sources/torrent/downloads.ts";
+import { isDone } from "../../store/already-done.ts";
 import { freeBytes } from "../../store/disk.ts";
-import { type Directories, scratchFolder, unitFolder } from "../../store/layout.ts";
-import { lock } from "../../runtime/lock.ts";
-import { type Manifest, totalBytes } from "../../store/manifest.ts";
+import { scratchFolder, unitFolder } from "../../store/layout.ts";
+import { type Manifest, totalBytes, type WriteSettings } from "../../store/manifest.ts";
 import type { ShardFolder } from "../../store/shard-folder.ts";
+import type { Conversion } from "../conversion.ts";
+import { adoptedBy, importDump, recipeOf } from "../import/import-dump.ts";
+import { refreshUnit } from "../refresh-unit.ts";
 import type { Dataset } from "./dataset.ts";
-import { type Ledger, type LedgerRow, type MonthKey, splitKey } from "./ledger.ts";
-import { FinishedElsewhere, MAX_FOLDER_FILES, MonthUpload } from "./month-upload.ts";
-
-/** Editions of a month differ by a little. Less than this is a fragment. */
-const WHOLE_SHARE = 0.9;
+import type { Ledger, LedgerRow, MonthKey } from "./ledger.ts";
+import { FinishedElsewhere, MAX_FOLDER_FILES, MonthUpload, RemovalsChanged } from "./month-upload.ts";
+import { fragmentError, minWholeMonth } from "./refuse-fragment.ts";
 
 export interface Publishing {
-  directories: Directories;
-  conversions: Conversions;
+  conversion: Conversion;
   downloads: Downloads;
   /** As it was when the run began. */
   ledger: Ledger;
   /** Missing in a dry run. */
   dataset?: Dataset;
+  /** The dumps and shards stay, and become the user's. */
   keep: boolean;
+  /** Publish a file of the user's even if it is a fragment. */
   force: boolean;
+  /** The shards in one commit. 0 is as many as the Hub takes. */
+  commitShards?: number;
   /** Runs a conversion when the budget has room for it. */
   converting<Result>(work: () => Promise<Result>): Promise<Result>;
 }
 
 export type Published = {
+  month: Month;
+  type: RecordType;
   state: "committed" | "dry-run" | "skipped";
-  shards: number;
-  records: number;
-  bytes: number;
+  shards?: number;
+  records?: number;
+  bytes?: number;
 };
 
-/** Finished shards, or the dump to make them from. */
-type Source =
-  & Pick<Manifest, "source" | "verified">
-  & { folder: ShardFolder; infoHash?: string; downloadSeconds: number }
-  & (
-    | { manifest: Manifest; dump?: undefined }
-    | { dump: DumpFile; manifest?: undefined }
-  );
+interface Source extends Pick<Manifest, "source" | "verified"> {
+  /** Where the shards are, or are to go. */
+  folder: ShardFolder;
+  /** Finished shards, or else the dump to make them from. */
+  manifest?: Manifest;
+  dump?: DumpFile;
+  infoHash?: string;
+  downloadSeconds: number;
+}
+
+const isPublishings = ({ madeBy }: Manifest): boolean => madeBy === "publish";
 
 /** Whether the ledger's row stands. One made under an older removal list does not. */
-export function isCurrent(ledger: Ledger, key: MonthKey, removals?: string): boolean {
-  return ledger.rows.has(key) && ledger.records.get(key)?.settings.removals === removals;
+export function isPublished(ledger: Ledger, key: MonthKey, removals?: string): boolean {
+  return ledger.rows.has(key) &&
+    isDone({ settings: ledger.records.get(key)?.settings }, { removals, anyRevision: true });
 }
 
 export class MonthPublisher {
+  readonly #key: MonthKey;
   readonly #stored: ShardFolder;
   /** For shards that must not be seen in the store: the user has that month there, or they are deleted as they go up. */
   readonly #scratch: ShardFolder;
 
-  constructor(readonly publishing: Publishing, readonly key: MonthKey) {
-    const [name, type] = splitKey(key);
-    this.#stored = unitFolder(publishing.directories, { kind: "month", name, type });
-    this.#scratch = scratchFolder(publishing.directories, type, name);
+  constructor(readonly publishing: Publishing, readonly month: Month, readonly type: RecordType) {
+    const { directories } = publishing.conversion.workspace;
+    this.#key = `${month} ${type}`;
+    this.#stored = unitFolder(directories, { kind: "month", name: month, type });
+    this.#scratch = scratchFolder(directories, type, month);
   }
 
   /** The fewest records that an unverified source may have. */
-  get #leastRecords(): number {
-    const [month, type] = splitKey(this.key);
-    return this.publishing.force ? 0 : (knownRecords(type, month) ?? 0) * WHOLE_SHARE;
-  }
-
-  #refuseFragment(name: string, records: number): void {
-    if (records >= this.#leastRecords) return;
-    const [month, type] = splitKey(this.key);
-    throw new Error(
-      `${name} holds ${records} of the month's ${knownRecords(type, month)} records; ` +
-        `get the whole month with "arctic pull ${month} --process --force", or publish it as it is with --force`,
-    );
+  get #minRecords(): number {
+    return this.publishing.force ? 0 : minWholeMonth(this.type, this.month);
   }
 
   /** Shards go up as they are made, so a file that may be a fragment is counted first. */
-  async #countFirst(dump: DumpFile): Promise<void> {
-    const { pool, startMeter } = this.publishing.conversions;
-    using meter = startMeter(`${dump.identity.name} (counting)`, "bytes", dump.identity.bytes);
+  async #refuseFragment(dump: DumpFile): Promise<void> {
+    const plan = {
+      source: { kind: "dump", dump, extras: [] as string[] },
+      selection: EVERYTHING,
+      sink: { kind: "count" },
+    } as const;
     let records = 0;
-    for await (const { rows } of readDump(pool, { dump, wanted: { fields: [] }, meter, onSkipped: async () => {} })) {
-      if ((records += rows) >= this.#leastRecords) return;
+    for await (
+      const { rows } of this.publishing.conversion.engine.run(plan, { label: `${dump.identity.name} (counting)` })
+    ) {
+      records += rows;
+      if (records >= this.#minRecords) return;
     }
-    this.#refuseFragment(dump.path, records);
+    throw fragmentError(dump.path, records, this.type, this.month);
   }
 
-  async #findSource(): Promise<Source> {
-    const { conversions: { settings }, downloads, dataset, keep, converting } = this.publishing;
-    const [month, type] = splitKey(this.key);
-    const stored = (await this.#stored.read())?.manifest;
-    const isUsers = stored !== undefined && stored.madeBy !== "publish";
-    const serves = isUsers && stored.settings.extras.length === 0 && stored.settings.removals === settings.removals;
-    if (serves && await this.#stored.isComplete(stored)) {
-      if (!stored.verified) this.#refuseFragment(`the import of ${stored.source.name}`, stored.records);
-      return { ...stored, manifest: stored, folder: this.#stored, downloadSeconds: 0 };
+  /** The user's own import, if it has the dataset's columns. */
+  async #usersImport(): Promise<Source | undefined> {
+    const { conversion, converting } = this.publishing;
+    const folder = this.#stored;
+    const held = folder.read()?.manifest;
+    if (!held || isPublishings(held) || held.settings.extras.length || !folder.isComplete(held)) return undefined;
+    if (!held.verified && held.records < this.#minRecords) {
+      throw fragmentError(`the import of ${held.source.name}`, held.records, this.type, this.month);
     }
+    const { manifest } = await converting(async () => {
+      using _writer = await folder.lock();
+      return await refreshUnit(conversion, folder, { upgrades: true, label: this.#key });
+    });
+    return manifest && { source: manifest.source, verified: manifest.verified, manifest, folder, downloadSeconds: 0 };
+  }
 
+  /** Shards go to the store where they are to stay, or where a dry run has left them already. */
+  #folderFor(dump: DumpFile): ShardFolder {
+    const { conversion, dataset, keep } = this.publishing;
+    const stored = this.#stored.read()?.manifest;
+    if (stored && !isPublishings(stored)) return this.#scratch;
+    const isReady = stored && isDone(stored, { ...recipeOf(conversion, []), source: dump.identity });
+    return !dataset || keep || isReady ? this.#stored : this.#scratch;
+  }
+
+  async #dumpSource(): Promise<Source> {
+    const { publishing: { downloads, converting }, month, type } = this;
     const local = downloads.localPath(type, month);
-    const brought = await ifExists(Deno.stat(local)) && !await downloads.verifiedBy(type, month) ? local : undefined;
-    const { path, infoHash, seconds } = brought
-      ? { path: brought, infoHash: undefined, seconds: 0 }
-      : await downloads.month(type, month, "publish");
-    const dump = await describeDump(path, type);
-    if (brought && this.#leastRecords) await converting(() => this.#countFirst(dump));
-    const isReady = isDeepStrictEqual(stored?.settings, settings);
-    const folder = isUsers || dataset && !keep && !isReady ? this.#scratch : this.#stored;
-    return { dump, source: dump.identity, verified: !brought, infoHash, folder, downloadSeconds: seconds };
+    const isBrought = statIfExists(local) !== undefined && !await downloads.verifiedBy(type, month);
+    const download = isBrought ? undefined : await downloads.month(type, month, "publish");
+    const dump = describeDump(download?.path ?? local, type);
+    if (isBrought && this.#minRecords) await converting(() => this.#refuseFragment(dump));
+    const { infoHash, seconds: downloadSeconds = 0 } = download ?? {};
+    return {
+      dump,
+      source: dump.identity,
+      verified: !isBrought,
+      infoHash,
+      folder: this.#folderFor(dump),
+      downloadSeconds,
+    };
   }
 
-  /** Deletes what publishing made, in this run or an earlier one. With `--keep` it becomes the user's instead. */
+  /** Deletes what publishing made, in this run or an earlier one. With `keep` it becomes the user's instead. */
   async #tidy(): Promise<void> {
-    const { downloads, keep } = this.publishing;
-    const [month, type] = splitKey(this.key);
-    await this.#stored.amend((manifest) =>
-      manifest.madeBy !== "publish" ? manifest : keep ? { ...manifest, madeBy: "pull" } : undefined
-    );
-    await this.#scratch.amend(() => undefined);
-    // Taking the lock clears what a killed conversion left.
-    (await this.#scratch.lock())[Symbol.dispose]();
+    const { publishing: { downloads, keep }, month, type } = this;
+    if (!keep) await this.#stored.remove(isPublishings);
+    else if (this.#stored.stamp()) {
+      using _writer = await this.#stored.lock();
+      const manifest = this.#stored.read()?.manifest;
+      if (manifest && isPublishings(manifest)) await this.#stored.writeManifest(adoptedBy(manifest, "pull"));
+    }
+    await this.#scratch.remove(isPublishings);
+    await this.#scratch.recover();
     await (keep ? downloads.keep(type, month) : downloads.discard(type, month, "publish"));
   }
 
-  async #convertAndUpload(): Promise<Published> {
-    const { conversions, directories, dataset, ledger, converting } = this.publishing;
-    const [month, type] = splitKey(this.key);
-    if (this.#leastRecords / conversions.settings.shardRows >= MAX_FOLDER_FILES) {
-      throw new Error("the Hub takes under 10,000 files a folder; raise --chunk-lines");
-    }
-    const { dump, manifest: ready, folder, verified, infoHash, downloadSeconds, source: { modified: _, ...source } } =
-      await this.#findSource();
-    using meter = conversions.startMeter(`${this.key} (uploading)`, "bytes");
-    const upload = dataset && new MonthUpload({
+  #startUpload(dataset: Dataset, { source, verified, infoHash, folder, manifest }: Source, meter: Meter): MonthUpload {
+    const { conversion: { workspace, engine }, ledger, commitShards } = this.publishing;
+    const { name, bytes, fingerprint } = source;
+    const { shardRows, minFreeBytes, budget } = workspace;
+    const settings: WriteSettings = manifest?.settings ??
+      { engine: workspace.engine, shardRows, extras: [], removals: engine.removalDigest() };
+    return new MonthUpload({
       dataset,
-      key: this.key,
-      record: { source: { ...source, verified, infoHash }, settings: ready?.settings ?? conversions.settings },
-      replaces: ledger.rows.get(this.key),
+      key: this.#key,
+      record: { source: { name, bytes, fingerprint, verified, infoHash }, settings },
+      replaces: ledger.rows.get(this.#key),
+      removalDigest: () => engine.removalDigest(),
       consumes: folder === this.#scratch,
-      overlaps: !conversions.pool.budget.sequential,
-      diskBytes: freeBytes(directories.work) - conversions.minFreeBytes,
+      overlaps: !budget.sequential,
+      commitShards,
+      diskBytes: freeBytes(folder.path) - minFreeBytes,
       meter,
     });
+  }
 
-    let processSeconds = 0;
-    const manifest = ready ?? await converting(async () => {
-      const start = performance.now();
-      const made = await importDump(conversions, { dump: dump!, folder, madeBy: "publish", verified, watcher: upload });
-      processSeconds = (performance.now() - start) / 1000;
-      return made;
-    });
-    const { shards, records } = manifest;
-    const bytes = totalBytes(manifest);
-    // The lock keeps another process from replacing the shards while they go up.
-    using _reader = upload && await folder.lock();
-    await upload?.finish(shards, folder.path, (): LedgerRow => ({
-      year: month.slice(0, 4),
-      month: String(Number(month.slice(5))),
-      type,
-      shards: String(shards.length),
-      count: String(records),
-      size_bytes: String(bytes),
+  #ledgerRow(
+    { source, downloadSeconds }: Source,
+    manifest: Manifest,
+    processSeconds: number,
+    commitSeconds: number,
+  ): LedgerRow {
+    const [year, month] = this.month.split("-");
+    return {
+      year,
+      month: String(Number(month)),
+      type: this.type,
+      shards: String(manifest.shards.length),
+      count: String(manifest.records),
+      size_bytes: String(totalBytes(manifest)),
       zst_bytes: String(source.bytes ?? 0),
       dur_download_s: downloadSeconds.toFixed(2),
       dur_process_s: processSeconds.toFixed(2),
-      dur_commit_s: upload.seconds.toFixed(2),
+      dur_commit_s: commitSeconds.toFixed(2),
       committed_at: new Date().toISOString().replace(/\.\d+/, ""),
-    }));
-    return { state: upload ? "committed" : "dry-run", shards: shards.length, records, bytes };
+    };
   }
 
-  async run(): Promise<Partial<Published>> {
-    const { ledger, conversions, dataset } = this.publishing;
-    using _publisher = await lock(`${this.#scratch.aside}.publish.lock`, this.key);
-    const row = isCurrent(ledger, this.key, conversions.settings.removals) ? ledger.rows.get(this.key) : undefined;
-    const result = row
-      ? {
-        state: "skipped" as const,
-        shards: Number(row.shards),
-        records: Number(row.count),
-        bytes: Number(row.size_bytes),
-      }
-      : await this.#convertAndUpload().catch((error) =>
-        error instanceof FinishedElsewhere ? { state: "skipped" as const } : Promise.reject(error)
-      );
-    if (dataset) await this.#tidy();
-    return result;
+  async #convertAndUpload(): Promise<Published> {
+    const { publishing: { conversion, dataset, converting, force }, month, type } = this;
+    const expectedShards = (knownRecords(type, month) ?? 0) / conversion.workspace.shardRows;
+    if (!force && expectedShards >= MAX_FOLDER_FILES) {
+      throw new Error("the Hub takes under 10,000 files a folder; raise --chunk-lines");
+    }
+    const source = await this.#usersImport() ?? await this.#dumpSource();
+    const { folder, verified } = source;
+    using meter = conversion.workspace.startMeter(`${this.#key} (uploading)`, "bytes");
+    const upload = dataset && this.#startUpload(dataset, source, meter);
+
+    let processSeconds = 0;
+    const manifest = source.manifest ?? await converting(async () => {
+      const start = performance.now();
+      const job = { dump: source.dump!, folder, extras: [], madeBy: "publish" as const, verified, watcher: upload };
+      const imported = await importDump(conversion, job);
+      processSeconds = (performance.now() - start) / 1000;
+      return imported.manifest;
+    });
+    // The lock keeps another process from replacing the shards while they go up.
+    using _reader = upload && await folder.lock();
+    await upload?.finish(
+      manifest.shards,
+      folder.path,
+      () => this.#ledgerRow(source, manifest, processSeconds, upload.seconds),
+    );
+    const { shards, records } = manifest;
+    return {
+      month,
+      type,
+      state: upload ? "committed" : "dry-run",
+      shards: shards.length,
+      records,
+      bytes: totalBytes(manifest),
+    };
+  }
+
+  async #publish(): Promise<Published> {
+    const { publishing: { ledger, conversion }, month, type } = this;
+    if (isPublished(ledger, this.#key, conversion.engine.removalDigest())) {
+      const { shards, count, size_bytes } = ledger.rows.get(this.#key)!;
+      return {
+        month,
+        type,
+        state: "skipped",
+        shards: Number(shards),
+        records: Number(count),
+        bytes: Number(size_bytes),
+      };
+    }
+    try {
+      return await this.#convertAndUpload();
+    } catch (error) {
+      if (error instanceof FinishedElsewhere) return { month, type, state: "skipped" };
+      if (!(error instanceof RemovalsChanged)) throw error;
+      log.info`${this.#key}: the removal list has grown, so it starts again`;
+      return await this.#publish();
+    }
+  }
+
+  async run(): Promise<Published> {
+    using _publisher = await lock(`${this.#scratch.aside}.publish.lock`, this.#key);
+    const published = await this.#publish();
+    if (this.publishing.dataset) await this.#tidy();
+    return published;
   }
 }

@@ -6,10 +6,12 @@ import type { Entity } from "../../records/names.ts";
 import { type RecordType, schemaOf } from "../../records/schema.ts";
 import { BlockedError, messageOf } from "../../runtime/errors.ts";
 import { log } from "../../runtime/log.ts";
+import { type HttpOptions, request, secondsToWait } from "../http.ts";
 
 /** Its operator calls about two requests a second fine. */
 export const POLITE_GAP_MS = 500;
 const RETRIES = 7;
+const USUAL_RATE_WAIT_S = 30;
 const LONGEST_RATE_WAIT_S = 300;
 /** A slow query is answered with 422, and a smaller page helps. `auto` is 100 to 1,000. */
 const LIMITS = ["auto", "100", "50", "20"];
@@ -33,10 +35,8 @@ export interface Search {
   whole: boolean;
 }
 
-export interface ApiOptions {
+export interface ApiOptions extends HttpOptions {
   url: string;
-  userAgent: string;
-  timeoutMs: number;
   /** Between the starts of two requests. Retries back off from it too. */
   gapMs: number;
 }
@@ -64,20 +64,10 @@ export class ArcticShift {
     if (this.#refusal) throw new AbortError(this.#refusal);
     this.#nextStart = performance.now() + this.options.gapMs;
     log.debug`GET ${url.href}`;
-    const { userAgent, timeoutMs } = this.options;
-    const { response, body } = await fetch(url, {
-      headers: { "User-Agent": userAgent },
-      signal: AbortSignal.timeout(timeoutMs),
-    })
-      .then(async (response) => ({ response, body: await response.text() }))
-      // p-retry takes a TypeError for a bug, and that is what a broken connection throws.
-      .catch((error) => Promise.reject(new Error(messageOf(error.cause ?? error))));
-    const { status, headers } = response;
+    const { status, headers, body } = await request(url, this.options);
     if (status === 401 || status === 403) throw new AbortError(new BlockedError(`the API refused us (HTTP ${status})`));
     if (status === 429) {
-      // This header counts the seconds that remain.
-      const seconds = Number(headers.get("X-RateLimit-Reset") ?? headers.get("Retry-After") ?? NaN);
-      const wait = seconds >= 0 ? seconds : 30;
+      const wait = secondsToWait(headers) ?? USUAL_RATE_WAIT_S;
       const limited = new RateLimited(`the API limits our rate for another ${wait} s`);
       if (wait > LONGEST_RATE_WAIT_S) throw new AbortError(limited);
       log.info`${limited.message}; waiting`;
@@ -86,11 +76,11 @@ export class ArcticShift {
     }
     let reply;
     try {
-      reply = JSON.parse(body);
+      reply = JSON.parse(new TextDecoder().decode(body));
     } catch {
       // An HTML error page, or a body that was cut off.
     }
-    if (response.ok && Array.isArray(reply?.data) && !reply.error) return parseRecords(reply.data);
+    if (status === 200 && Array.isArray(reply?.data) && !reply.error) return parseRecords(reply.data);
     const failure = new Error(`HTTP ${status}: ${reply?.error ?? "not a list of records"}`);
     throw status === 400 || status === 404 ? new AbortError(failure) : failure;
   }
@@ -112,9 +102,8 @@ export class ArcticShift {
         Object.entries({ ...query, limit }).map(([name, value]) => [name, String(value)]),
       ).toString();
       const records = await this.#request(url);
-      const isSorted = records.every(({ time }, index) =>
-        index === 0 || (time - records[index - 1].time) * (sort === "asc" ? 1 : -1) >= 0
-      );
+      const direction = sort === "asc" ? 1 : -1;
+      const isSorted = records.slice(1).every(({ time }, before) => (time - records[before].time) * direction >= 0);
       if (!isSorted || records.some(({ time }) => time <= after || time >= before)) {
         throw new Error("its records are not those asked for");
       }
@@ -123,6 +112,7 @@ export class ArcticShift {
     };
     try {
       return await pRetry(attempt, {
+        signal: this.options.signal,
         retries: RETRIES,
         minTimeout: this.options.gapMs,
         maxTimeout: 30_000,

@@ -15,6 +15,8 @@ export interface Stretch {
   /** Every record of these times, each once, in time order. */
   records: ApiRecord[];
   times: Interval;
+  /** The latest time at which a page showed a record, which may lie past `times`. */
+  newest?: number;
   /** The one second of this stretch may hold more records than could be read. */
   isDoubtful: boolean;
 }
@@ -32,7 +34,8 @@ export async function* readStretches(fetchPage: FetchPage, [start, end]: Interva
   const take = (records: ApiRecord[]): void => records.forEach((record) => unread.set(record.id, record));
   const advance = (to: number, isDoubtful = false): Stretch => {
     const seen = [...unread.values()].sort((a, b) => a.time - b.time);
-    const stretch: Stretch = { records: seen.filter(({ time }) => time < to), times: [start, to], isDoubtful };
+    const records = seen.filter(({ time }) => time < to);
+    const stretch: Stretch = { records, times: [start, to], newest: seen.at(-1)?.time, isDoubtful };
     unread = new Map(seen.filter(({ time }) => time >= to).map((record) => [record.id, record]));
     [start, tries] = [to, 0];
     return stretch;

@@ -7,18 +7,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
 import { BlockedError, messageOf, StalledError } from "../../runtime/errors.ts";
 import { log } from "../../runtime/log.ts";
+import { type HttpOptions, secondsToWait } from "../http.ts";
 import { LazyBlob } from "./lazy-blob.ts";
 
 /** Between requests the client hashes a batch. */
 const LONGEST_LOCAL_WORK_MS = 300_000;
 const RETRIES = 5;
 const RATE_LIMIT_RETRIES = 8;
+const USUAL_RATE_WAIT_S = 60;
 
-export interface HubOptions {
+export interface HubOptions extends HttpOptions {
   hubUrl: string;
   token: string;
-  userAgent: string;
-  timeoutMs: number;
   /** It also bounds the wait for a rate limit. */
   stallMs: number;
 }
@@ -47,9 +47,15 @@ export class HubFailure extends Error {
 
 class Timeout extends HubFailure {}
 
+/** Undefined for a body that is no upload. */
+function uploadOf(body: RequestInit["body"]): LazyBlob | undefined {
+  if (body instanceof Uint8Array) return LazyBlob.ofBytes(body);
+  return body instanceof LazyBlob ? body : undefined;
+}
+
 /** One try. Once it has ended, no request of its own can start or go on, so nothing commits behind our back. */
 export async function watched<Result>(
-  { hubUrl, token, userAgent, timeoutMs, stallMs }: HubOptions,
+  { hubUrl, token, userAgent, timeoutMs, stallMs, signal }: HubOptions,
   call: (fetch: typeof globalThis.fetch) => Promise<Result>,
   onSent?: (bytes: number) => void,
 ): Promise<Result> {
@@ -68,11 +74,7 @@ export async function watched<Result>(
     const headers = new Headers(init.headers);
     headers.set("User-Agent", userAgent);
     if (!isHub(url) && headers.get("Authorization")?.includes(token)) headers.delete("Authorization");
-    const upload = init.body instanceof Uint8Array
-      ? LazyBlob.ofBytes(init.body)
-      : init.body instanceof LazyBlob
-      ? init.body
-      : undefined;
+    const upload = uploadOf(init.body);
     const mayStall = upload !== undefined || stallMs <= timeoutMs;
     const giveUp = (): void =>
       failure.reject(
@@ -90,14 +92,11 @@ export async function watched<Result>(
         noteProgress();
         onSent?.(bytes);
       });
-      const response = await fetch(url, { ...init, headers, body: body ?? init.body, signal: ending.signal });
+      const stop = AbortSignal.any([signal, ending.signal]);
+      const response = await fetch(url, { ...init, headers, body: body ?? init.body, signal: stop });
       // Replies are small. Reading one here keeps it under the timer.
       const reply = await response.clone().text();
-      if (response.status === 429) {
-        waitSeconds = Number(
-          /\bt=(\d+)/.exec(response.headers.get("RateLimit") ?? "")?.[1] ?? response.headers.get("Retry-After") ?? NaN,
-        );
-      }
+      if (response.status === 429) waitSeconds = secondsToWait(response.headers);
       if (response.ok || (init.method ?? "GET") === "GET") return response;
       const reason = /"error"\s*:\s*"([^"]*)"/.exec(reply)?.[1] ?? response.statusText;
       throw Object.assign(new Error(reason), { statusCode: response.status, url });
@@ -114,6 +113,7 @@ export async function watched<Result>(
   try {
     return await Promise.race([call(watchedFetch), failure.promise]);
   } catch (error) {
+    signal.throwIfAborted();
     if (error instanceof StalledError || error instanceof HubFailure) throw error;
     const { statusCode, url = hubUrl, cause } = error as { statusCode?: number; url?: string; cause?: unknown };
     const message = messageOf(cause ?? error).replace(/(https?:\/\/[^\s?]*)\?\S*/g, "$1").replaceAll(token, "hf_…");
@@ -130,7 +130,8 @@ export async function patiently<Result>(
   { stallMs, timeoutMs }: HubOptions,
   attempt: () => Promise<Result>,
 ): Promise<Result> {
-  let [limits, waitedMs] = [0, 0];
+  let limits = 0;
+  let waitedMs = 0;
   const isLimit = (error: unknown): error is HubFailure => error instanceof HubFailure && error.status === 429;
   try {
     return await pRetry(attempt, {
@@ -141,7 +142,7 @@ export async function patiently<Result>(
       shouldConsumeRetry: ({ error }) => !isLimit(error),
       onFailedAttempt: async ({ error }) => {
         if (!isLimit(error)) return log.debug`the Hub failed: ${error.message}`;
-        const seconds = Number.isFinite(error.waitSeconds) ? error.waitSeconds! : 60;
+        const seconds = error.waitSeconds ?? USUAL_RATE_WAIT_S;
         waitedMs += seconds * 1000;
         if (++limits > RATE_LIMIT_RETRIES || waitedMs > stallMs) {
           throw new BlockedError(`the Hub limits our rate for another ${seconds} s; run the same command again later`);

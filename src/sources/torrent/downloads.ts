@@ -140,7 +140,7 @@ export class Downloads implements AsyncDisposable {
   async #verify(raw: RawFile, sources: DumpSource[], owner: Receipt["owner"]): Promise<Receipt | undefined> {
     const outcome = await this.#firstOf(sources, async ({ source, metadata, file }) => {
       using handle = await Deno.open(raw.path);
-      const receipt = receiptFor(await handle.stat(), source.infoHash, owner);
+      const receipt = receiptFor(await Deno.stat(raw.path), source.infoHash, owner);
       const copy = new LocalCopy(metadata, file, handle, "compare");
       await this.#check(raw, copy);
       await this.#complete(`${raw.name} (checking its ends)`, source, copy);

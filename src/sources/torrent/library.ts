@@ -8,7 +8,7 @@ import { PUBLIC_TRACKERS } from "../catalog/built-in.ts";
 import { type Contacts, metadataPath } from "../catalog/files.ts";
 import type { TorrentSource } from "../catalog/catalog.ts";
 import type { TorrentClient } from "./client.ts";
-import { fetchBytes, type HttpOptions } from "./http.ts";
+import { fetchBytes, type HttpOptions } from "../http.ts";
 import { contactsOf, type Metadata, parseMetadata } from "./metadata.ts";
 
 export interface LibraryOptions extends HttpOptions {

@@ -2,7 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import { ifExists, readRange } from "../../runtime/files.ts";
+import { ifExists, readRange, sizeOf } from "../../runtime/files.ts";
 import type { Meter } from "../../runtime/progress.ts";
 import type { Metadata, TorrentFile } from "./metadata.ts";
 import { type Overlap, overlapOf, piecesOf } from "./pieces.ts";
@@ -36,7 +36,7 @@ export class LocalCopy {
 
   /** Hashes what is on disk. A shared piece can be judged only where `pathOf` finds the other files in it. */
   async check(meter: Meter, pathOf: (file: TorrentFile) => string | undefined): Promise<void> {
-    const { size } = await this.handle.stat();
+    const size = sizeOf(this.handle);
     if (this.mode === "compare" && size !== this.file.length) {
       throw new DifferentFile(`it has ${size} bytes, not ${this.file.length}`);
     }

@@ -42,12 +42,12 @@ export class RawFile {
     return `${this.#hidden}.${infoHash}.part`;
   }
 
-  async parts(): Promise<string[]> {
+  parts(): string[] {
     const folder = dirname(this.#hidden);
-    return (await listDirectory(folder)).filter(({ name }) =>
-      name.startsWith(`${this.name}.`) && name.endsWith(".part")
-    )
-      .map(({ name }) => join(folder, name));
+    const names = listDirectory(folder).map(({ name }) => name);
+    return names.filter((name) => name.startsWith(`${this.name}.`) && name.endsWith(".part")).map((name) =>
+      join(folder, name)
+    );
   }
 
   /** Undefined when there is none, or when the file has changed since. */
@@ -82,7 +82,7 @@ export class RawFile {
   }
 
   async removeParts(): Promise<void> {
-    for (const part of await this.parts()) await Deno.remove(part);
+    for (const part of this.parts()) await Deno.remove(part);
   }
 
   async remove(): Promise<void> {

@@ -3,7 +3,7 @@
 import prettyMs from "pretty-ms";
 import { BlockedError } from "../../runtime/errors.ts";
 import { log } from "../../runtime/log.ts";
-import { REFUSALS } from "./http.ts";
+import { REFUSALS } from "../http.ts";
 import type { Torrent } from "./webtorrent.d.ts";
 
 const LOOK_MS = 200;

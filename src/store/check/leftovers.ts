@@ -1,10 +1,10 @@
 // What killed writers leave. None of it is data: a unit counts only once it has been swapped in.
 
-import { dirname, join } from "node:path";
-import { ifExists, listDirectory, removeTree } from "../../runtime/files.ts";
-import { type Directories, shardParents } from "../layout.ts";
+import { join } from "node:path";
+import { listDirectory, removeTree, statIfExists } from "../../runtime/files.ts";
 import { isLocked } from "../../runtime/lock.ts";
-import { ShardFolder } from "../shard-folder.ts";
+import { type Directories, shardParents } from "../layout.ts";
+import { HIDDEN, ShardFolder } from "../shard-folder.ts";
 
 /** A file is written aside in far less time than this. */
 const ABANDONED_MS = 600_000;
@@ -14,10 +14,11 @@ export interface Leftover {
   clear(): Promise<void>;
 }
 
-async function* halfWrittenFiles(directory: string): AsyncGenerator<Leftover> {
-  for (const { name } of (await listDirectory(directory)).filter(({ name }) => /\.jsonl?\.\d+\.tmp$/.test(name))) {
+function* halfWrittenFiles(directory: string): Generator<Leftover> {
+  for (const { name } of listDirectory(directory)) {
+    if (!/\.jsonl?\.\d+\.tmp$/.test(name)) continue;
     const path = join(directory, name);
-    const modified = (await ifExists(Deno.stat(path)))?.mtime?.getTime() ?? Infinity;
+    const modified = statIfExists(path)?.mtime?.getTime() ?? Infinity;
     if (Date.now() - modified > ABANDONED_MS) yield { path, clear: () => removeTree(path) };
   }
 }
@@ -25,18 +26,12 @@ async function* halfWrittenFiles(directory: string): AsyncGenerator<Leftover> {
 export async function* findLeftovers(directories: Directories): AsyncGenerator<Leftover> {
   yield* halfWrittenFiles(directories.data);
   for (const parent of shardParents(directories)) {
-    const hidden = dirname(new ShardFolder(join(parent, "any")).aside);
-    for (const { name } of await listDirectory(hidden)) {
+    for (const { name } of listDirectory(join(parent, HIDDEN))) {
       const unit = /^(.+)\.(new|old)$/s.exec(name)?.[1];
-      const folder = unit === undefined ? undefined : new ShardFolder(join(parent, unit));
-      // Taking the lock finishes or undoes the swap.
-      if (folder && !await isLocked(folder.lockFile)) {
-        yield {
-          path: join(hidden, name),
-          clear: async () => (await folder.lock())[Symbol.dispose](),
-        };
-      }
+      if (unit === undefined) continue;
+      const folder = new ShardFolder(join(parent, unit));
+      if (!await isLocked(folder.lockFile)) yield { path: join(parent, HIDDEN, name), clear: () => folder.recover() };
     }
-    for (const { path } of await ShardFolder.listIn(parent)) yield* halfWrittenFiles(path);
+    for (const { path } of ShardFolder.listIn(parent)) yield* halfWrittenFiles(path);
   }
 }

@@ -1,14 +1,14 @@
 // Compares a unit's files with its manifest.
 
 import { join } from "node:path";
-import type { SubredditCount } from "../../records/census.ts";
 import { messageOf } from "../../runtime/errors.ts";
-import { ifExists, listDirectory } from "../../runtime/files.ts";
+import { listDirectory, statIfExists } from "../../runtime/files.ts";
 import { sha256OfFile } from "../../runtime/hash.ts";
 import type { Meter } from "../../runtime/progress.ts";
 import { type Unit, unitLabel } from "../layout.ts";
 import { DamagedManifest, isShardName, type Manifest, SUBREDDITS_FILE } from "../manifest.ts";
 import type { HeldFolder, ShardFolder } from "../shard-folder.ts";
+import { readSubredditCounts } from "../subreddit-counts.ts";
 import type { Problem } from "./problem.ts";
 
 function importAgain({ kind, name, type }: Unit, folder: ShardFolder, manifest?: Manifest): string {
@@ -24,22 +24,20 @@ function importAgain({ kind, name, type }: Unit, folder: ShardFolder, manifest?:
 /** With a `meter`, every shard is hashed. */
 async function* shardFaults({ directory, manifest: { shards } }: HeldFolder, meter?: Meter): AsyncGenerator<string> {
   const listed = new Set(shards.map(({ name }) => name));
-  for (const { name } of await listDirectory(directory)) {
+  for (const { name } of listDirectory(directory)) {
     if (isShardName(name) && !listed.has(name)) yield `${name} is not in the manifest`;
   }
-  const found = await Promise.all(shards.map(({ name }) => ifExists(Deno.stat(join(directory, name)))));
-  for (const [index, { name, bytes, sha256 }] of shards.entries()) {
-    const size = found[index]?.size;
+  for (const { name, bytes, sha256 } of shards) {
+    const size = statIfExists(join(directory, name))?.size;
     if (size !== bytes) yield size === undefined ? `${name} is missing` : `${name} has ${size} bytes, not ${bytes}`;
     else if (meter && await sha256OfFile(join(directory, name)) !== sha256) yield `${name} does not match its SHA-256`;
     if (meter) meter.done += bytes;
   }
 }
 
-async function countsAgree({ directory, manifest }: HeldFolder): Promise<boolean> {
+function countsAgree({ directory, manifest }: HeldFolder): boolean {
   try {
-    const counts: SubredditCount[] = JSON.parse(await Deno.readTextFile(join(directory, SUBREDDITS_FILE)));
-    return counts.reduce((sum, [, rows]) => sum + rows, 0) === manifest.records;
+    return Iterator.from(readSubredditCounts(directory)).reduce((sum, [, rows]) => sum + rows, 0) === manifest.records;
   } catch {
     return false;
   }
@@ -60,7 +58,7 @@ export async function checkUnit(
   const subject = unitLabel(unit);
   let held;
   try {
-    held = await folder.read();
+    held = folder.read();
   } catch (error) {
     const isDamaged = error instanceof DamagedManifest;
     const remedy = isDamaged ? importAgain(unit, folder) : "see the problem; arctic has changed nothing";
@@ -69,12 +67,12 @@ export async function checkUnit(
   const remedy = importAgain(unit, folder, held?.manifest);
   if (!held) {
     return {
-      problems: await folder.holdsStrangers() ? [{ subject, problem: "its shards have no manifest", remedy }] : [],
+      problems: folder.strangers().length ? [{ subject, problem: "its shards have no manifest", remedy }] : [],
     };
   }
 
   const faults = await Array.fromAsync(shardFaults(held, meter));
-  if (!await countsAgree(held)) faults.push(`${SUBREDDITS_FILE} does not add up to the manifest's records`);
+  if (!countsAgree(held)) faults.push(`${SUBREDDITS_FILE} does not add up to the manifest's records`);
   const problems = faults.map((problem) => ({ subject, problem, remedy }));
   if (removals && held.manifest.settings.removals !== removals) {
     problems.push({

@@ -5,6 +5,7 @@ import { Buffer } from "node:buffer";
 import { corpus } from "../../../scripts/corpus.ts";
 import { ScannedBlock } from "../../../src/formats/dump/scanner.ts";
 import { readValues } from "../../../src/records/batch.ts";
+import { RecordColumns } from "../../../src/records/record-columns.ts";
 import { RECORD_TYPES, schemaOf } from "../../../src/records/schema.ts";
 import { withScratch } from "../../../src/runtime/kernel.ts";
 import { oddLines } from "../../support/odd-lines.ts";
@@ -28,8 +29,11 @@ function depthOf(json) {
   return deepest;
 }
 
+const parseLoosely = (json) =>
+  JSON.parse(json.replace(/"(?:[^"\\]|\\.)*"|NaN|-?Infinity/gs, (token) => token[0] === '"' ? token : "null"));
+
 function checkNested(texts, expected) {
-  expected.forEach((value, row) => value instanceof Object && assert.deepEqual(JSON.parse(texts[row]), value));
+  expected.forEach((value, row) => value instanceof Object && assert.deepEqual(parseLoosely(texts[row]), value));
 }
 
 function check({ type, block }) {
@@ -44,13 +48,14 @@ function check({ type, block }) {
   });
   withScratch(() => {
     const fields = schemaOf(type, ["raw", "media"]);
-    const scanned = new ScannedBlock(block, type, fields);
+    const scanned = new ScannedBlock(block, { type, presumedType: type, fields });
+    const records = new RecordColumns(scanned);
     assert.equal(scanned.lineCount, lines.length);
     assert.deepEqual([...scanned.refusals.filter((_, word) => word % 4 === 1)], refused);
     for (const field of fields) {
-      const values = readValues(scanned.column(field), scanned.rows);
+      const values = readValues(records.column(field.name), scanned.rows);
       if (field.name !== "media") assert.deepEqual(values, expected.map((row) => row[field.name]), field.name);
-      else checkNested(values, expected.map(({ raw }) => JSON.parse(raw).media));
+      else checkNested(values, expected.map(({ raw }) => parseLoosely(raw).media));
     }
   });
   return refused.length ? "some refused" : "all kept";

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { columnOf } from "../../../src/records/batch.ts";
 import { allocateZeroed, heapBytes, withScratch } from "../../../src/runtime/kernel.ts";
-import { withEntities, withoutEntities } from "../../../src/engine/select/entities.ts";
+import { withEntities, withoutEntities } from "../../../src/engine/select/html-entities.ts";
 import { keywordMarker } from "../../../src/engine/select/keywords.ts";
 import { patternMarker } from "../../../src/engine/select/patterns.ts";
 
@@ -56,7 +56,11 @@ function generate(random) {
 
 function matcherOf({ terms, patterns }) {
   if (patterns) {
-    const expressions = patterns.map(([source, flags]) => new RegExp(source, `${flags}u`));
+    const word = String.raw`[\p{L}\p{M}\p{N}_]`;
+    const edge = `(?:(?<=${word})(?!${word})|(?<!${word})(?=${word}))`;
+    const widened = (source) =>
+      source.replace(/\\./g, (escape) => ({ "\\w": word, "\\b": edge, "\\B": `(?!${edge})` })[escape] ?? escape);
+    const expressions = patterns.map(([source, flags]) => new RegExp(widened(source), `${flags}u`));
     return (text) => expressions.some((each) => each.test(text) || each.test(withoutEntities(text)));
   }
   const dotless = (text) => text.replaceAll("İ", "i");

@@ -1,0 +1,145 @@
+// The one account of where a record can spell a user's name. Pseudonyms and forgetting both replace names through it.
+
+import { rawJson } from "../../records/convert-value.ts";
+import { fieldNames } from "../../records/schema.ts";
+
+export interface PostLink {
+  /** The user on whose profile the post stands. */
+  owner?: string;
+  id: string;
+  /** The title, as it is worked into the address. */
+  slug: string;
+}
+
+export type JsonObject = Record<string, unknown>;
+
+/** What to do about names. Each is given in lower case, without Markdown's escapes. */
+export interface Renaming {
+  /** Undefined leaves the name as it is. */
+  rename(name: string): string | undefined;
+  /** Whether a word that stands without `u/` is known to be a user's name. */
+  isName(word: string): boolean;
+  hidesSlug(link: PostLink): boolean;
+  /** What to keep of a nested object, such as a crossposted submission. Undefined removes it. */
+  keptOf?(nested: JsonObject): JsonObject | undefined;
+}
+
+/** Keys whose whole value is a user's name or account id, at the top or nested. */
+const NAME_KEY =
+  /^(author|author_fullname|author_id|author_name|\w*_author|(approved|banned|removed|deleted|mod_reason)_by|user_?name|user)$/;
+const SUBREDDIT_KEY = /^(subreddit|display_name)$/;
+const FIXED_FIELDS = new Set([...fieldNames("comments"), ...fieldNames("submissions")]);
+
+// A link inside another link has its marks escaped, and Markdown may escape an underscore.
+const SLASH = String.raw`(?:\\?/|%2F)`;
+const NAME = String.raw`(?:[a-z\d-]|\\{0,2}_)+`;
+const PROFILE = String.raw`(?:u|user)${SLASH}|r${SLASH}u\\?_`;
+const BEFORE_NAME = [
+  String.raw`(?:(?<![a-z\d])|(?<=%2F))(?:u${SLASH}|(?:r${SLASH}|self\.)u\\?_)`,
+  String.raw`(?<=/|%2F)user${SLASH}`,
+  // A message to a user. One to a subreddit's moderators has r/ in that place.
+  String
+    .raw`compose${SLASH}?(?:\?|%3F)(?:[^\s)]{0,500}?(?:&|&amp;|%26))??to(?:=|%3D)(?!${SLASH}?(?:r|u|user)${SLASH}|%23)`,
+  // A search for a user's posts.
+  String.raw`(?:[?&+=]|&amp;|%20)author(?:=|:|%3A)`,
+];
+const MENTION = new RegExp(`(${BEFORE_NAME.join("|")})(${NAME})`, "gi");
+const POST_LINK = new RegExp(
+  String.raw`((?:reddit\.com|(?:${PROFILE})(${NAME})|r${SLASH}[\w\\]+)${SLASH}comments${SLASH}(\w+)${SLASH})` +
+    String.raw`((?:(?!%2F|%3F)[\p{L}\p{N}\p{M}_%\\-])+)`,
+  "giu",
+);
+/** A word with a digit or an underscore in it, that is not a subreddit's name. */
+const ODD_WORD = /(?<![\w\\-]|(?<![a-z\d])r\/)[a-z-]{0,20}(?:\d|\\?_)(?:[\w-]|\\_)*/gi;
+const STRING_OR_NAN = /"(?:[^"\\]|\\.)*"|NaN|-?Infinity/g;
+
+const spelling = (name: string): string => name.toLowerCase().replaceAll("\\", "");
+
+/** A name that cannot be an ordinary word. Any other is replaced only where it is marked as a name. */
+export function isDistinctive(name: string): boolean {
+  const hasLetters = /[a-z]/.test(name);
+  return hasLetters && (name.includes("_") || /\d/.test(name) && name.length >= 8);
+}
+
+/** The names that stand behind `u/` and the like. */
+export function mentionedIn(text: string): string[] {
+  return Array.from(text.matchAll(MENTION), ([, , name]) => spelling(name));
+}
+
+/** Markdown sets a name in italics with underscores, which a name may also begin or end with. */
+function renameWord(word: string, renaming: Renaming, isKnown: (name: string) => boolean): string {
+  const [, before, inner, after] = /^([_-]*)(.*?)([_-]*)$/s.exec(word)!;
+  if (isKnown(spelling(word))) return renaming.rename(spelling(word)) ?? word;
+  const renamed = inner && isKnown(spelling(inner)) ? renaming.rename(spelling(inner)) : undefined;
+  return renamed === undefined ? word : before + renamed + after;
+}
+
+function renameInProse(text: string, renaming: Renaming): string {
+  const hideSlug = (link: string, start: string, owner: string | undefined, id: string, slug: string): string => {
+    const isHidden = slug !== "comment" && renaming.hidesSlug({ owner: owner && spelling(owner), id, slug });
+    return isHidden ? `${start}_` : link;
+  };
+  const isRenamed = (name: string): boolean => renaming.rename(name) !== undefined;
+  const isBareName = (name: string): boolean => isDistinctive(name) && renaming.isName(name);
+  return (text.includes("comments") ? text.replace(POST_LINK, hideSlug) : text)
+    .replace(MENTION, (_, before, name) => before + renameWord(name, renaming, isRenamed))
+    .replace(ODD_WORD, (word) => renameWord(word, renaming, isBareName));
+}
+
+function renameInText(key: string, text: string, renaming: Renaming, author?: string): string {
+  if (NAME_KEY.test(key)) return renaming.rename(spelling(text)) ?? text;
+  if (SUBREDDIT_KEY.test(key)) {
+    const owner = /^u_/i.test(text) ? renaming.rename(spelling(text.slice(2))) : undefined;
+    return owner === undefined ? text : `u_${owner}`;
+  }
+  const renamed = renameInProse(text, renaming);
+  if (!author || !key.includes("flair")) return renamed;
+  // A flair often repeats its owner's name, however ordinary that is.
+  const ownName = new RegExp(`(?<![\\w/-])${RegExp.escape(author)}(?![\\w-])`, "gi");
+  return renamed.replace(ownName, (name) => renaming.rename(spelling(name)) ?? name);
+}
+
+function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+}
+
+function renameInValue(key: string, value: unknown, renaming: Renaming, author?: string): unknown {
+  if (typeof value === "string") return renameInText(key, value, renaming, author);
+  if (Array.isArray(value)) {
+    // A moderator's report is [reason, name].
+    const isReport = key === "mod_reports" && typeof value[1] === "string";
+    const keyAt = (place: number): string => isReport && place === 1 ? "author" : key;
+    return value.map((item, place) => renameInValue(keyAt(place), item, renaming, author))
+      .filter((item) => item !== undefined);
+  }
+  if (!isObject(value)) return value;
+  const kept = renaming.keptOf ? renaming.keptOf(value) : value;
+  if (!kept) return undefined;
+  const owner = typeof kept.author === "string" ? kept.author : author;
+  const isAllOneKind = key.includes("flair") || NAME_KEY.test(key);
+  const members = Object.entries(kept).map(([inner, item]) => {
+    return [inner, renameInValue(isAllOneKind ? key : inner, item, renaming, owner) ?? null];
+  });
+  return Object.fromEntries(members);
+}
+
+/** Keeps every digit of a number, and takes Python's NaN for a null. */
+function parseExactly(json: string): unknown {
+  const standard = json.replace(STRING_OR_NAN, (token) => token.startsWith('"') ? token : "null");
+  const keepDigits = (_key: string, value: unknown, context?: { source: string }): unknown =>
+    typeof value === "number" ? rawJson(context!.source) : value;
+  return JSON.parse(standard, keepDigits);
+}
+
+/** A column's value with its names replaced. Null when it is a nested object that is to be removed. */
+export function renameInCell(field: string, text: string, renaming: Renaming, author?: string): string | null {
+  if (FIXED_FIELDS.has(field) || !/^[[{]/.test(text)) return renameInText(field, text, renaming, author);
+  let parsed;
+  try {
+    parsed = parseExactly(text);
+  } catch {
+    return renameInText(field, text, renaming, author);
+  }
+  const renamed = JSON.stringify(renameInValue(field, parsed, renaming, author)) ?? null;
+  return renamed === JSON.stringify(parsed) ? text : renamed;
+}

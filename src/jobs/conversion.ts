@@ -1,0 +1,23 @@
+// What the jobs that write units share.
+
+import { Engine } from "../engine/engine.ts";
+import { NATIVE_WRITER, type ShardWriter } from "../engine/sinks/write-folder.ts";
+import { loadDuckDb } from "./duckdb-registry.ts";
+import type { Workspace } from "./workspace.ts";
+
+export interface Conversion extends Disposable {
+  workspace: Workspace;
+  engine: Engine;
+  /** What writes the shards of dumps. Every other unit is written natively. */
+  writer: ShardWriter;
+  /** The digest of the removal list when the job began. */
+  removalsAtStart?: string;
+}
+
+export async function startConversion(workspace: Workspace, { convertsDumps = true } = {}): Promise<Conversion> {
+  const usesDuckDb = convertsDumps && workspace.engine === "duckdb";
+  const writer = usesDuckDb ? (await loadDuckDb("--engine duckdb")).shardWriter : NATIVE_WRITER;
+  const engine = new Engine(workspace);
+  const removalsAtStart = engine.removalDigest();
+  return { workspace, engine, writer, removalsAtStart, [Symbol.dispose]: () => engine[Symbol.dispose]() };
+}

@@ -1,0 +1,75 @@
+// Gives each input its place in the folder, and refuses, before any work, to touch what is not the extraction's own.
+
+import { join, resolve, sep } from "node:path";
+import { STDIN } from "../../records/dump-names.ts";
+import { RECORD_TYPES } from "../../records/schema.ts";
+import { messageOf, UsageError } from "../../runtime/errors.ts";
+import { statIfExists } from "../../runtime/files.ts";
+import { type Origin, originOf, Places } from "../../store/places.ts";
+import { originOfManifest, ShardFolder } from "../../store/shard-folder.ts";
+import { assertUntouched, type Extraction, type InputRecord } from "./extraction.ts";
+import { everyReading, type Input } from "./inputs.ts";
+
+export const keyOf = ({ dump, place }: Pick<Input, "dump" | "place">): string => `${dump.type}/${place}`;
+
+/** From the folder. Without an `extension` it is a folder of shards. */
+export function outputOf(input: Pick<Input, "dump" | "place">, extension?: string): string {
+  return extension ? `${keyOf(input)}.${extension}` : keyOf(input);
+}
+
+export function originOfRecord({ type, source }: InputRecord): Origin {
+  return { type, source, isExtract: true };
+}
+
+/** `originAt` says what is at each `TYPE/PLACE`. */
+export function assignPlaces(inputs: Input[], originAt: (key: string) => Origin | undefined = () => undefined): void {
+  for (const type of RECORD_TYPES) {
+    const places = new Places((name) => originAt(`${type}/${name}`));
+    for (const input of everyReading(inputs).filter(({ dump }) => dump.type === type)) {
+      input.place = places.choose(input.dump.stem, originOf(input.dump, true));
+    }
+  }
+}
+
+function refuseInputsAmong(outputs: string[], inputs: Input[]): void {
+  const real = (path: string): string => Deno.realPathSync(resolve(path));
+  const written = new Set(outputs.filter(statIfExists).map(real));
+  for (const { dump: { path }, isOnDisk } of inputs) {
+    if (path === STDIN || !isOnDisk || !statIfExists(path)?.isFile) continue;
+    const file = real(path);
+    if (written.has(file) || written.has(file.slice(0, file.lastIndexOf(sep)))) {
+      throw new UsageError(`${path} is an input, and lies where this extraction writes; choose another --out`);
+    }
+  }
+}
+
+export async function claimOutputs(
+  extraction: Extraction,
+  inputs: Input[],
+  force: boolean,
+  extension?: string,
+): Promise<void> {
+  const { directory, holdsAnother, records } = extraction;
+  assignPlaces(inputs, (key) => {
+    const record = holdsAnother ? undefined : extraction.recordOf(key);
+    if (record) return originOfRecord(record);
+    const manifest = extension ? undefined : new ShardFolder(join(directory, key)).soundManifest();
+    const isToBeRemoved = holdsAnother && manifest?.madeBy === "extract";
+    return manifest && !isToBeRemoved ? originOfManifest(manifest) : undefined;
+  });
+  const outputs = everyReading(inputs).map((input) => outputOf(input, extension));
+  const recorded = new Map(records.map((record) => [record.output, record]));
+  refuseInputsAmong([...outputs, ...recorded.keys()].map((output) => join(directory, output)), inputs);
+  if (!force) extraction.refuseAnother();
+
+  for (const output of outputs) {
+    const path = join(directory, output);
+    // One that is recorded is looked at only if it has to be written again.
+    if (extension && !recorded.has(output)) await assertUntouched(path, undefined);
+    try {
+      if (!extension) new ShardFolder(path).assertReplaceable();
+    } catch (error) {
+      throw new UsageError(messageOf(error));
+    }
+  }
+}

@@ -1,0 +1,71 @@
+// A selection as a paper would state it, for an extraction's manifest.
+
+import type { Forgotten } from "../../engine/select/forgotten.ts";
+import type { Selection } from "../../engine/select/selection.ts";
+import { idOfKey, IdSet, type SharedIds } from "../../records/id-set.ts";
+import { digestOf } from "../../runtime/hash.ts";
+import { createHash } from "node:crypto";
+
+/** A longer list of ids is given as its length and digest. */
+const MAX_LISTED_IDS = 10_000;
+/** Goes up when pseudonyms come to cover more, so that older output is never mixed with newer. */
+const PSEUDONYM_RULES = 2;
+/** The lists that may name a user. */
+const NAMING_LISTS = ["subreddits", "authors", "excludedAuthors", "terms", "patterns"] as const;
+
+export type Described = Record<string, unknown>;
+
+export function digestOfIds(ids: SharedIds): string {
+  return createHash("sha256").update(new Uint8Array(IdSet.of(ids).sortedKeys().buffer)).digest("hex");
+}
+
+function describeIds(ids: SharedIds): unknown {
+  const spelled = ids.size <= MAX_LISTED_IDS ? Array.from(IdSet.of(ids).sortedKeys(), idOfKey) : [undefined];
+  return spelled.includes(undefined) ? { count: ids.size, digest: digestOfIds(ids) } : spelled;
+}
+
+const hidden = (list: unknown[], secret: string): unknown => ({ count: list.length, digest: digestOf([secret, list]) });
+
+/** Under pseudonyms it names no user, and it never holds the key or the removal list. */
+export function describeSelection(selection: Selection): Described {
+  const { period, subreddits, authors, excludedAuthors, ids, linkIds, terms, patterns, pseudonyms } = selection;
+  const { minScore, dropDeleted, sample } = selection;
+  const date = (seconds?: number): string | undefined =>
+    seconds === undefined ? undefined : new Date(seconds * 1000).toJSON() ?? undefined;
+  // Any term or pattern may be a name.
+  const unnamed = (list?: string[]): unknown => pseudonyms && list ? hidden(list, pseudonyms.key) : list;
+  return {
+    after: date(period?.[0]),
+    before: date(period?.[1]),
+    subreddits: subreddits?.some((name) => name.startsWith("u_")) ? unnamed(subreddits) : subreddits,
+    authors: unnamed(authors),
+    excludedAuthors: unnamed(excludedAuthors),
+    ids: ids && { comments: describeIds(ids.comments), submissions: describeIds(ids.submissions) },
+    linkIds: linkIds && describeIds(linkIds),
+    terms: unnamed(terms),
+    patterns: unnamed(patterns),
+    minScore,
+    dropDeleted,
+    sample,
+    pseudonymKeyDigest: pseudonyms && digestOf(pseudonyms.key),
+    pseudonymRules: pseudonyms && PSEUDONYM_RULES,
+  };
+}
+
+/** The form in which a description is kept and compared: its ids in one order, and no forgotten name in it. */
+export function settledDescription(described: Described, removals?: { forgotten: Forgotten; salt: string }): Described {
+  const settled: Described = JSON.parse(JSON.stringify(described));
+  const inOrder = (ids: unknown): unknown => Array.isArray(ids) ? describeIds(IdSet.ofIds(ids).share()) : ids;
+  if (settled.linkIds) settled.linkIds = inOrder(settled.linkIds);
+  if (settled.ids) {
+    settled.ids = Object.fromEntries(Object.entries(settled.ids).map(([type, ids]) => [type, inOrder(ids)]));
+  }
+  for (const name of NAMING_LISTS) {
+    const list = settled[name];
+    if (!removals || !Array.isArray(list)) continue;
+    // A pattern may spell a boundary next to the name, as in \bname\b.
+    const isNamed = (item: string): boolean => removals.forgotten.isNamedIn(item.replace(/\\[a-z]/gi, " "));
+    if (list.some(isNamed)) settled[name] = hidden(list, removals.salt);
+  }
+  return settled;
+}

@@ -1,0 +1,90 @@
+// Inputs that may hold the same records, read newest first, so that each record comes from the first that has it.
+
+import { join } from "node:path";
+import { IdHistory } from "../../engine/copies/id-history.ts";
+import { type Engine, EVERYTHING } from "../../engine/engine.ts";
+import type { PartialResult, Plan } from "../../engine/plan.ts";
+import { Tally } from "../../engine/tally.ts";
+import type { DumpIdentity } from "../../formats/dump/dump-file.ts";
+import { ANYWHERE, type Extent, extentsMeet } from "../../records/extent.ts";
+import { EmptyFileError } from "../../runtime/errors.ts";
+import { digestOf } from "../../runtime/hash.ts";
+import type { Input } from "./inputs.ts";
+
+/** What is known of an input that has been read, in this run or an earlier one. */
+export interface InputFacts {
+  source: DumpIdentity;
+  /** Missing where it has no record of its type. */
+  extent?: Extent;
+  otherRecords?: number;
+}
+
+interface Link {
+  input: Input;
+  /** Changes whenever its records may have. */
+  version: string;
+  extent?: Extent;
+  /** Whether its ids are in the history. They are not if its result was done already. */
+  isRead: boolean;
+}
+
+export class InputChain implements Disposable {
+  readonly #history: IdHistory;
+  readonly #links: Link[] = [];
+  readonly #read = new Set<Input>();
+  #catchingUp?: Promise<void>;
+
+  /** The inputs of `newer`, which must have all ended, come before these. `last` is an input that nothing follows. */
+  constructor(readonly engine: Engine, readonly last?: Input, readonly newer?: InputChain) {
+    this.#history = new IdHistory(join(engine.options.directories.work, "scratch"), newer && newer.#history);
+  }
+
+  /** A digest of the inputs so far that may supersede records within `extent`. Undefined where none can. */
+  rivalsOf(extent: Extent | undefined): string | undefined {
+    const links = [...this.newer ? this.newer.#links : [], ...this.#links];
+    const rivals = links.filter((link) => extent && link.extent && extentsMeet(link.extent, extent));
+    return rivals.length ? digestOf(rivals.map(({ version }) => version)) : undefined;
+  }
+
+  /** Reads the ids of the inputs that were done already, now that a later one needs them. */
+  #catchUp(): Promise<void> {
+    const readIds = async (): Promise<void> => {
+      for (const link of this.#links.filter(({ isRead }) => !isRead)) {
+        const { dump } = await link.input.open();
+        this.#history.beginInput(true);
+        const plan: Plan = {
+          source: { kind: "dump", dump, extras: [] },
+          selection: EVERYTHING,
+          sink: { kind: "count" },
+        };
+        await Tally.of(this.engine.run(plan, { history: this.#history, label: `${dump.identity.name} (ids)` }));
+        link.isRead = true;
+      }
+    };
+    return this.#catchingUp ??= readIds().finally(() => this.#catchingUp = undefined);
+  }
+
+  /** Runs a plan over the input's dump. */
+  async *read(input: Input, plan: Plan): AsyncGenerator<PartialResult> {
+    if (this.newer) await this.newer.#catchUp();
+    await this.#catchUp();
+    this.#history.beginInput(input !== this.last);
+    this.#read.add(input);
+    yield* this.engine.run(plan, { history: this.#history });
+  }
+
+  add(input: Input, { source: { fingerprint, bytes, modified }, extent }: InputFacts): void {
+    const version = `${fingerprint} ${bytes} ${input.dump.compression === "none" && modified}`;
+    this.#links.push({ input, version, extent, isRead: this.#read.has(input) });
+  }
+
+  /** Some of its ids may be in the history, so the results that follow must be made again once it is mended or gone. */
+  addFailure(input: Input, error: unknown): void {
+    if (!this.#read.has(input) || error instanceof EmptyFileError) return;
+    this.#links.push({ input, version: "failed", extent: ANYWHERE, isRead: true });
+  }
+
+  [Symbol.dispose](): void {
+    this.#history[Symbol.dispose]();
+  }
+}

@@ -1,0 +1,91 @@
+// Brings a unit up to date from its own shards, without its source: under the removal list, and in today's revision.
+
+import { join } from "node:path";
+import { EVERYTHING } from "../engine/engine.ts";
+import type { Plan } from "../engine/plan.ts";
+import { FORGET } from "../engine/select/rules.ts";
+import { skippedLineScrubber } from "../engine/select/skipped-lines.ts";
+import { type RowsToWrite, writeFolder } from "../engine/sinks/write-folder.ts";
+import { partOfFolder } from "../engine/sources/part.ts";
+import { Tally } from "../engine/tally.ts";
+import { writeDurably } from "../runtime/files.ts";
+import { isCurrentlyWritten, isDone } from "../store/already-done.ts";
+import { type Manifest, REVISION, SKIPPED_FILE } from "../store/manifest.ts";
+import type { HeldFolder, ShardFolder } from "../store/shard-folder.ts";
+import { formatSkipped, readSkipped } from "../store/skipped-file.ts";
+import type { Conversion } from "./conversion.ts";
+
+export interface Refreshed {
+  manifest?: Manifest;
+  /** The records that the removal list took out. */
+  removed: number;
+}
+
+export interface RefreshOptions {
+  /** Rewrite a unit of an older revision even if it holds nothing that is forgotten. */
+  upgrades?: boolean;
+  label?: string;
+}
+
+async function holdsForgotten({ engine }: Conversion, plan: Plan, label?: string): Promise<boolean> {
+  if (!plan.removals) return false;
+  // A repeat makes no difference to the answer, so none is looked for.
+  const parts = plan.source.kind === "shards" ? plan.source.parts.map((part) => ({ ...part, mayRepeat: false })) : [];
+  const search: Plan = { ...plan, source: { kind: "shards", parts }, sink: { kind: "redactions" } };
+  for await (const { dropped, isRedacted } of engine.run(search, { label })) {
+    if (dropped[FORGET] || isRedacted) return true;
+  }
+  return false;
+}
+
+async function refreshOnce(
+  conversion: Conversion,
+  folder: ShardFolder,
+  held: HeldFolder,
+  { upgrades, label }: RefreshOptions,
+): Promise<Required<Refreshed>> {
+  const { engine, workspace: { minFreeBytes } } = conversion;
+  const { manifest } = held;
+  const plan = engine.plan({ kind: "shards", parts: [partOfFolder(folder.path, held)] }, EVERYTHING, { kind: "rows" });
+  const skipped = readSkipped(folder.path).map(skippedLineScrubber(plan.selection));
+  const updated = { ...manifest, settings: { ...manifest.settings, removals: plan.removals } };
+
+  const mustRewrite = upgrades && !isCurrentlyWritten(manifest) || await holdsForgotten(conversion, plan, label);
+  if (!mustRewrite) {
+    if (skipped.length) await writeDurably(join(folder.path, SKIPPED_FILE), formatSkipped(skipped));
+    await folder.writeManifest(updated);
+    return { manifest: updated, removed: 0 };
+  }
+
+  // All the shards are written again, so that they equal those of a fresh conversion.
+  const tally = new Tally();
+  const rows = async function* (): RowsToWrite {
+    yield { skipped };
+    yield* tally.watch(engine.run(plan, { label }));
+  };
+  const description = { ...updated, revision: { read: manifest.revision?.read ?? 1, written: REVISION } };
+  const finish = (written: Manifest): Manifest => ({
+    ...written,
+    lineage: written.coverage && written.shards[0]?.sha256,
+  });
+  const rewritten = await writeFolder(engine.pool, { folder, description, minFreeBytes, finish }, rows());
+  return { manifest: rewritten, removed: tally.dropped[FORGET] ?? 0 };
+}
+
+/** The folder's lock must be held. It ends only once the list has stayed the same for a whole pass. */
+export async function refreshUnit(
+  conversion: Conversion,
+  folder: ShardFolder,
+  options: RefreshOptions = {},
+): Promise<Refreshed> {
+  let held = folder.read();
+  let removed = 0;
+  // An older revision did not redact, so its digest proves nothing until this one has looked.
+  for (let anyRevision = false; held; anyRevision = true) {
+    if (isDone(held.manifest, { removals: conversion.engine.removalDigest(), anyRevision })) break;
+    const refreshed = await refreshOnce(conversion, folder, held, options);
+    held = { directory: folder.path, manifest: refreshed.manifest };
+    removed += refreshed.removed;
+  }
+  return { manifest: held?.manifest, removed };
+}

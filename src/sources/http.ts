@@ -1,0 +1,57 @@
+// What every request shares: a time limit, cancellation, our name, and how a service says "wait".
+
+import { BlockedError, messageOf } from "../runtime/errors.ts";
+
+/** Several times the largest torrent file of the archive. */
+const MAX_BYTES = 64 * 1024 ** 2;
+export const REFUSALS = [401, 403, 429, 451];
+
+export interface HttpOptions {
+  timeoutMs: number;
+  userAgent: string;
+  signal: AbortSignal;
+}
+
+export interface Reply {
+  status: number;
+  headers: Headers;
+  body: Uint8Array;
+}
+
+/** A whole small reply, whatever its status. Failing to get one is a plain Error. */
+export async function request(url: string | URL, { timeoutMs, userAgent, signal }: HttpOptions): Promise<Reply> {
+  try {
+    const limit = AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]);
+    const { status, headers, body } = await fetch(url, { headers: { "User-Agent": userAgent }, signal: limit });
+    const chunks: Uint8Array<ArrayBuffer>[] = [];
+    let size = 0;
+    for await (const chunk of body ?? []) {
+      size += chunk.length;
+      if (size > MAX_BYTES) throw new Error("the reply is too large");
+      chunks.push(chunk);
+    }
+    return { status, headers, body: await new Blob(chunks).bytes() };
+  } catch (error) {
+    signal.throwIfAborted();
+    // A broken connection throws a TypeError, which p-retry would take for a bug.
+    throw new Error(messageOf((error as Error).cause ?? error));
+  }
+}
+
+/** The seconds that a 429 asks us to wait, as the Hub, Arctic Shift or any other server says it. */
+export function secondsToWait(headers: Headers): number | undefined {
+  const ofHub = /\bt=(\d+)/.exec(headers.get("RateLimit") ?? "")?.[1];
+  // Arctic Shift's header counts the seconds that remain, and is no time of day.
+  const seconds = Number(ofHub ?? headers.get("X-RateLimit-Reset") ?? headers.get("Retry-After") ?? NaN);
+  return seconds >= 0 ? seconds : undefined;
+}
+
+/** A whole small file. A refusal is a BlockedError. */
+export async function fetchBytes(url: string, options: HttpOptions): Promise<Uint8Array> {
+  const { status, body } = await request(url, options).catch((error) => {
+    throw new Error(`cannot fetch ${url}: ${messageOf(error)}`);
+  });
+  if (status >= 200 && status < 300) return body;
+  const Failure = REFUSALS.includes(status) ? BlockedError : Error;
+  throw new Failure(`${url} answered ${status}`);
+}

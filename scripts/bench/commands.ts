@@ -6,7 +6,7 @@ import { RECORD_TYPES } from "../../src/records/schema.ts";
 import { monthlyDumpName } from "../../src/records/dump-names.ts";
 import { ifExists } from "../../src/runtime/files.ts";
 import { authorName, corpus, SUBREDDITS } from "../corpus.ts";
-import { arctic, BENCH_DIR, printHeader, printRow, quote, race, seconds, shell, storeOf } from "./harness.ts";
+import { arctic, BENCH_DIR, cost, printHeader, printRow, quote, race, shell, storeOf } from "./harness.ts";
 
 const COMMANDS = [
   "info",
@@ -51,6 +51,6 @@ export async function commands(): Promise<void> {
       index,
     ) => [`store${index}`, `${arctic(`${command} --data-dir ${quote(store)}`)} || [ $? = 3 ]`]);
     const timings = Object.values(await race<string>(Object.fromEntries(scripts), { rounds: 1, warmGb: 0 }));
-    printRow(`\`${command}\``, ...timings.map((timing) => `${seconds(timing)}, ${timing.peakMb} MB`));
+    printRow(`\`${command}\``, ...timings.map(cost));
   }
 }

@@ -95,13 +95,3 @@ export async function scale(): Promise<void> {
     );
   }
 }
-
-export async function startup(): Promise<void> {
-  const timings = await race({
-    version: arctic("version"),
-    process: arctic(`process ${quote(await dumpOf("comments", "2025-01", 1000))} --data-dir .`),
-  }, { rounds: 15, warmGb: 0 });
-  printHeader("Command", "Time");
-  printRow("`version`", `${Math.round(timings.version.seconds * 1000)} ms`);
-  printRow("`process`, 1,000 rows", `${Math.round(timings.process.seconds * 1000)} ms`);
-}

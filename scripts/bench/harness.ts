@@ -65,14 +65,21 @@ function warmMemory(gigabytes: number): void {
   for (const bytes of held) bytes.buffer.transfer(0);
 }
 
+interface RaceOptions {
+  rounds?: number;
+  warmGb?: number;
+  beforeRound?(): Promise<unknown>;
+}
+
 /** Takes turns, and gives each contender's median time and highest peak. Each writes under `SCRATCH/<its name>`. */
 export async function race<Name extends string>(
   contenders: Record<Name, string>,
-  { rounds = ROUNDS, warmGb = 5 } = {},
+  { rounds = ROUNDS, warmGb = 5, beforeRound }: RaceOptions = {},
 ): Promise<Record<Name, Timing>> {
   const runs = new Map<string, Timing[]>();
   const report = join(BENCH_DIR, "time.txt");
   for (let round = 0; round < rounds; round++) {
+    await beforeRound?.();
     for (const [name, script] of Object.entries<string>(contenders)) {
       await removeTree(join(SCRATCH, name));
       await Deno.mkdir(join(SCRATCH, name), { recursive: true });
@@ -105,6 +112,7 @@ export async function assertSameRows(ours: string, theirs: string): Promise<void
 }
 
 export const seconds = (timing: Timing): string => `${timing.seconds.toFixed(2)} s`;
+export const cost = (timing: Timing): string => `${seconds(timing)}, ${timing.peakMb} MB`;
 export const ratio = (a: number, b: number): string => `${(a / b).toFixed(2)}x`;
 
 export function printRow(...cells: (string | number)[]): void {

@@ -1,12 +1,15 @@
-// usage: deno task bench [SUITE [FILE...]]. It prints the tables of docs/performance.md.
+// usage: deno task bench [SUITE | convert FILE... | growth PART_OF_A_LABEL]. It prints the tables of docs/performance.md.
 
 import { commands } from "./commands.ts";
-import { convert, scale, startup } from "./convert.ts";
+import { convert, scale } from "./convert.ts";
+import { growth, small } from "./growth.ts";
+import { overlap } from "./overlap.ts";
 import { publish } from "./publish.ts";
 import { pull } from "./pull.ts";
 import { extract, query } from "./query.ts";
+import { startup } from "./startup.ts";
 
-const SUITES: Record<string, (files: string[]) => Promise<void>> = {
+const SUITES: Record<string, (args: string[]) => Promise<void>> = {
   convert,
   startup,
   scale,
@@ -14,11 +17,14 @@ const SUITES: Record<string, (files: string[]) => Promise<void>> = {
   publish,
   query,
   extract,
+  overlap,
+  growth,
+  small,
   commands,
 };
 
-const [name, ...files] = Deno.args;
+const [name, ...args] = Deno.args;
 if (name && !SUITES[name]) throw new Error(`unknown suite "${name}"; the suites are ${Object.keys(SUITES).join(", ")}`);
 for (const suite of name ? [SUITES[name]] : Object.values(SUITES)) {
-  await suite(files.map((file) => Deno.realPathSync(file)));
+  await suite(args);
 }

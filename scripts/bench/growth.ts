@@ -1,8 +1,8 @@
 // Jobs whose time and memory could grow faster than their input, each at a usual size and at ten times that.
 
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { ApiServer } from "../../tests/support/api-server.ts";
-import { arctic, cost, printHeader, printRow, quote, race, ratio, seconds, shell } from "./harness.ts";
+import { arctic, cost, dumpOf, printHeader, printRow, quote, race, ratio, seconds, shell } from "./harness.ts";
 import { madeOnce, NARROW_DIR, narrowDump, narrowMonth, narrowQuery, printed, storeFlag } from "./narrow.ts";
 
 interface Job {
@@ -14,11 +14,14 @@ interface Job {
 
 const printsLines = (args: string, lines: number): string => `[ $(${arctic(args)} | wc -l) = ${lines} ]`;
 
-/** A folder of files of equal size, which follow each other in time. */
-function smallFiles(files: number, rowsEach: number): Promise<string> {
+/** A folder of files of equal size, cut from the lines that `script` prints. */
+function splitInto(name: string, script: string, rowsEach: number): Promise<string> {
   const split = (path: string): string => `split -d -a 5 -l ${rowsEach} --additional-suffix .json - ${path}/part-`;
-  const rows = printed(narrowQuery({ rows: files * rowsEach }));
-  return madeOnce(`${files}x${rowsEach}/comments`, (path) => `mkdir ${path}; ${rows} | ${split(path)}`);
+  return madeOnce(`${name}/comments`, (path) => `mkdir ${path}; ${script} | ${split(path)}`);
+}
+
+function smallFiles(files: number, rowsEach: number): Promise<string> {
+  return splitInto(`${files}x${rowsEach}`, printed(narrowQuery({ rows: files * rowsEach })), rowsEach);
 }
 
 const FIRST_FETCHED = 1_200_000_000;
@@ -120,15 +123,26 @@ export async function growth([only]: string[]): Promise<void> {
   }
 }
 
+async function wideFiles(files: number, rowsEach: number): Promise<string> {
+  const dump = await dumpOf("comments", "2025-01", files * rowsEach);
+  return await splitInto(`wide-${files}x${rowsEach}`, `zstd -qdc --long=31 ${quote(dump)}`, rowsEach);
+}
+
 export async function small(): Promise<void> {
-  printHeader("Files", "Rows in each", "`process`", "The same rows in one file", "Of that");
-  for (const rowsEach of [100, 1000]) {
-    const files = quote(await smallFiles(1000, rowsEach));
-    const joined = await madeOnce(`1000x${rowsEach}/comments.jsonl`, (path) => `cat ${files}/* >${path}`);
+  printHeader("In each of 1,000 files", "`process`", "The same rows in one file", "Of that");
+  const folders = {
+    "100 comments of 2025": await wideFiles(1000, 100),
+    "500 comments of 2025": await wideFiles(1000, 500),
+    "100 narrow comments": await smallFiles(1000, 100),
+    "1,000 narrow comments": await smallFiles(1000, 1000),
+  };
+  for (const [label, folder] of Object.entries(folders)) {
+    const files = quote(folder);
+    const joined = await madeOnce(`${relative(NARROW_DIR, folder)}.jsonl`, (path) => `cat ${files}/* >${path}`);
     const { many, one } = await race({
       many: printsLines(`process ${files} --data-dir .`, 1000),
       one: arctic(`process ${quote(joined)} --data-dir .`),
     }, { warmGb: 1 });
-    printRow("1,000", rowsEach.toLocaleString("en"), seconds(many), seconds(one), ratio(many.seconds, one.seconds));
+    printRow(label, seconds(many), seconds(one), ratio(many.seconds, one.seconds));
   }
 }

@@ -1,7 +1,7 @@
 // What a command has to work with: its settings, the terminal, and the workspace that it hands to its job.
 
 import { configureSync, type LogRecord } from "@logtape/logtape";
-import { measureBudget } from "../engine/budget.ts";
+import { Budget } from "../engine/budget.ts";
 import type { Workspace } from "../jobs/workspace.ts";
 import type { ColumnType } from "../records/batch.ts";
 import { failedWriting } from "../runtime/errors.ts";
@@ -46,7 +46,7 @@ export class Context {
 
   workspace(): Workspace {
     const { settings: { job, directories, limits }, signal, screen: { startMeter } } = this;
-    return { ...job, directories, budget: measureBudget(limits), signal, startMeter };
+    return { ...job, directories, budget: new Budget(limits), signal, startMeter };
   }
 
   print(text: string): Promise<boolean> {

@@ -12,21 +12,11 @@ const WORKER_BYTES = 120 * MIB;
 /** One decoder keeps about this many workers busy; more only cost memory. */
 const MAX_WORKERS = 16;
 
-export interface Budget {
-  cpus: number;
-  totalMemory: number;
-  availableMemory: number;
-  maxDownloads: number;
-  /** Files converted at once, as far as their windows fit. */
-  maxProcess: number;
-  maxConvertWorkers: number;
-  duckdbMemoryMb: number;
-  /** Download, convert and upload one after the other. */
-  sequential: boolean;
-}
-
 /** Counts that the user has set. Memory still decides how many windows are open. */
-export interface Limits extends Partial<Pick<Budget, "maxDownloads" | "maxProcess" | "maxConvertWorkers">> {
+export interface Limits {
+  maxDownloads?: number;
+  maxProcess?: number;
+  maxConvertWorkers?: number;
   /** Above 0, it sets all the counts, and 1 makes the run sequential. */
   workers: number;
   /** Dumps that are decoded at once. Each conversion decodes one. */
@@ -35,30 +25,70 @@ export interface Limits extends Partial<Pick<Budget, "maxDownloads" | "maxProces
 
 const clamp = (value: number, max: number): number => Math.max(1, Math.min(max, Math.floor(value)));
 
-export function measureBudget(limits: Limits): Budget {
-  const { workers } = limits;
-  // Both calls follow a container's limits, where /proc would need every permission.
-  const cpus = navigator.hardwareConcurrency;
+interface Memory {
+  total: number;
+  available: number;
+}
+
+/** It follows a container's limit, where /proc would need every permission. */
+function measureMemory(): Memory {
   const limit = process.constrainedMemory() || Infinity;
   const system = Deno.systemMemoryInfo();
-  const totalMemory = Math.min(system.total, limit);
   // macOS and Windows report too little or nothing as available, and swap rather than kill.
   const free = Deno.build.os === "linux" ? system.available : Math.max(system.available, system.total * 0.75);
-  const availableMemory = Math.min(free, limit);
-  const sequential = workers === 1 || workers === 0 && (cpus < 2 || totalMemory < 6 * GIB);
-  const windows = availableMemory / (DUMP_WINDOW + CONVERSION_BYTES);
-  const spareMemory = availableMemory - DUMP_WINDOW - CONVERSION_BYTES;
-  const downloads = sequential ? 1 : clamp(cpus, 3);
-  const conversions = sequential ? 1 : clamp(Math.min(cpus / 2, windows), 4);
-  const threads = clamp(Math.min(cpus, Math.max(2, spareMemory / WORKER_BYTES)), MAX_WORKERS);
-  return {
-    cpus,
-    totalMemory,
-    availableMemory,
-    maxDownloads: workers || limits.maxDownloads || downloads,
-    maxProcess: workers || Math.min(limits.maxProcess || conversions, limits.maxDecodes || Infinity),
-    maxConvertWorkers: workers || limits.maxConvertWorkers || threads,
-    duckdbMemoryMb: Math.max(256, clamp(spareMemory / 2 / MIB, 4096)),
-    sequential,
-  };
+  return { total: Math.min(system.total, limit), available: Math.min(free, limit) };
+}
+
+/** Memory is measured when a count first needs it, since that takes as long as a small job does. */
+export class Budget {
+  readonly cpus = navigator.hardwareConcurrency;
+  #measured?: Memory;
+
+  constructor(readonly limits: Limits) {}
+
+  get #memory(): Memory {
+    return this.#measured ??= measureMemory();
+  }
+
+  get totalMemory(): number {
+    return this.#memory.total;
+  }
+
+  get availableMemory(): number {
+    return this.#memory.available;
+  }
+
+  /** What is left beside one conversion. */
+  get #spareMemory(): number {
+    return this.availableMemory - DUMP_WINDOW - CONVERSION_BYTES;
+  }
+
+  /** Download, convert and upload one after the other. */
+  get sequential(): boolean {
+    const { workers } = this.limits;
+    return workers ? workers === 1 : this.cpus < 2 || this.totalMemory < 6 * GIB;
+  }
+
+  get maxDownloads(): number {
+    const { workers, maxDownloads } = this.limits;
+    return workers || maxDownloads || (this.sequential ? 1 : clamp(this.cpus, 3));
+  }
+
+  /** Files converted at once, as far as their windows fit. */
+  get maxProcess(): number {
+    const { workers, maxProcess, maxDecodes } = this.limits;
+    const windows = this.availableMemory / (DUMP_WINDOW + CONVERSION_BYTES);
+    const byHardware = this.sequential ? 1 : clamp(Math.min(this.cpus / 2, windows), 4);
+    return workers || Math.min(maxProcess || byHardware, maxDecodes || Infinity);
+  }
+
+  get maxConvertWorkers(): number {
+    const { workers, maxConvertWorkers } = this.limits;
+    const byMemory = Math.max(2, this.#spareMemory / WORKER_BYTES);
+    return workers || maxConvertWorkers || clamp(Math.min(this.cpus, byMemory), MAX_WORKERS);
+  }
+
+  get duckdbMemoryMb(): number {
+    return Math.max(256, clamp(this.#spareMemory / 2 / MIB, 4096));
+  }
 }

@@ -10,7 +10,7 @@ import { MemoryGate } from "./memory-gate.ts";
 import type { PartialResult } from "./plan.ts";
 import type { Selection } from "./select/selection.ts";
 import type * as workerService from "./worker-service.ts";
-import type { ReadTask, Scan, ScanTask, SelectionNotice } from "./worker-service.ts";
+import type { ReadTask, Scan, ScanTask, SelectionNotice, TaskName } from "./worker-service.ts";
 
 export type Decoder = Thread<typeof decoderService>;
 
@@ -44,8 +44,8 @@ function noticeFor(worker: PoolWorker, selection: Selection): SelectionNotice {
 }
 
 export class Pool implements Disposable {
-  readonly #memory: MemoryGate;
-  readonly #decoderTurns: MemoryGate;
+  #memory?: MemoryGate;
+  #decoderTurns?: MemoryGate;
   readonly #threads = new DisposableStack();
   readonly #workers: PoolWorker[] = [];
   readonly #idleDecoders: Decoder[] = [];
@@ -53,8 +53,6 @@ export class Pool implements Disposable {
   #decoding = 0;
 
   constructor(readonly budget: Budget, readonly signal: AbortSignal) {
-    this.#memory = new MemoryGate(budget.availableMemory);
-    this.#decoderTurns = new MemoryGate(budget.maxProcess);
     // Stopping the threads fails every task that is under way.
     this.#threads.use(onAbort(signal, () => this.#threads.dispose()));
   }
@@ -73,9 +71,15 @@ export class Pool implements Disposable {
     return worker;
   }
 
-  /** Starts workers ahead of their first tasks. */
-  warmUp(count: number): void {
-    while (this.#workers.length < Math.min(count, this.size)) this.#startWorker();
+  /** Starts a worker ahead of the first task, and has it load the code for that. */
+  warmUp(task: TaskName): void {
+    // A death shows at the task itself.
+    if (this.#workers.length === 0) this.#startWorker().thread.call("load", task).catch(() => {});
+  }
+
+  /** A decoder is the slowest stage, so while it has work no task may take its core. */
+  #hasRoomBeside(running: number): boolean {
+    return running === 0 || running < Math.min(this.size, this.budget.cpus - this.#decoding);
   }
 
   #idleWorker(isSticky: boolean): PoolWorker | undefined {
@@ -85,10 +89,9 @@ export class Pool implements Disposable {
   }
 
   #dispatch(): void {
-    // A decoder is the slowest stage, so while it has work no task may take its core.
-    const limit = Math.min(this.size, Math.max(1, this.budget.cpus - this.#decoding));
+    if (this.#threads.disposed) return;
     let running = this.#workers.filter((worker) => worker.isBusy).length;
-    for (let next = 0; !this.#threads.disposed && running < limit && next < this.#waiting.length;) {
+    for (let next = 0; next < this.#waiting.length && this.#hasRoomBeside(running);) {
       const worker = this.#idleWorker(this.#waiting[next].isSticky);
       if (!worker) {
         next++;
@@ -141,11 +144,13 @@ export class Pool implements Disposable {
 
   /** Waits until a decoder is free and `bytes` of memory fit. */
   async borrowDecoder(bytes: number): Promise<BorrowedDecoder> {
+    this.#decoderTurns ??= new MemoryGate(this.budget.maxProcess);
+    this.#memory ??= new MemoryGate(this.budget.availableMemory);
     const turn = await this.#decoderTurns.enter(1);
     const room = await this.#memory.enter(bytes);
     const decoder = this.#idleDecoders.pop() ?? this.#threads.use(new Thread<typeof decoderService>("decoder"));
     // Starting a thread takes as long as converting a small file, so both kinds start together.
-    this.warmUp(1);
+    this.warmUp("scan");
     const giveBack = async (): Promise<void> => {
       using _turn = turn;
       using _room = room;

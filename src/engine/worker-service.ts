@@ -30,6 +30,12 @@ const scanning = lazily(() => import("./sources/scan-task.ts"));
 const reading = lazily(() => import("./sources/read-task.ts"));
 const encoding = lazily(() => import("../formats/parquet/group-writer.ts"));
 
+export type TaskName = "scan" | "read";
+
+export async function load(task: TaskName): Promise<void> {
+  await (task === "scan" ? scanning() : reading());
+}
+
 async function selectorOf({ place, selection }: SelectionNotice): Promise<Selector> {
   if (!selection) return selectors[place];
   // Selectors keep their tables at the bottom of the heap. The first place starts that anew.

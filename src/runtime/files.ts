@@ -83,6 +83,25 @@ export async function syncDirectory(path: string): Promise<void> {
   await directory.sync();
 }
 
+interface DirectorySync {
+  running: Promise<unknown>;
+  /** The one that starts when that has ended. */
+  next?: Promise<void>;
+}
+
+const directorySyncs = new Map<string, DirectorySync>();
+
+/** As `syncDirectory`, for one that many writers change at once. Those that come during a sync share the next. */
+export function syncSharedDirectory(path: string): Promise<void> {
+  const syncs = directorySyncs.getOrInsert(path, { running: Promise.resolve() });
+  return syncs.next ??= syncs.running.then(() => {
+    syncs.next = undefined;
+    const running = syncDirectory(path);
+    syncs.running = running.catch(() => {});
+    return running;
+  });
+}
+
 /** A name to write under that no other process has, on any machine. */
 export function asideOf(path: string): string {
   const [random] = crypto.getRandomValues(new BigUint64Array(1));

@@ -14,6 +14,9 @@ function canNarrow(): boolean {
   return isGranted("ARCTIC_ANY") && !isGranted();
 }
 
+/** Stopping a thread takes milliseconds. Mostly the process is about to end, and then need not wait for that. */
+const STOP_DELAY_MS = 20;
+
 interface Started {
   role: Role;
   worker: Worker;
@@ -62,7 +65,10 @@ export class ThreadHost {
   #serve(command: Worker): void {
     const stops = new Map<number, () => void>();
     command.onmessage = ({ data: { id, start } }: MessageEvent<HostRequest>): void => {
-      if (!start) return stops.get(id)?.();
+      if (!start) {
+        setTimeout(() => stops.get(id)?.(), STOP_DELAY_MS);
+        return;
+      }
       const reportDeath = (message: string): void => {
         command.postMessage({ died: { id, message } } satisfies HostNotice);
       };

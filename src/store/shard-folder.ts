@@ -14,6 +14,7 @@ import {
   removeTree,
   statIfExists,
   syncDirectory,
+  syncSharedDirectory,
   writeDurably,
   writeSynced,
 } from "../runtime/files.ts";
@@ -172,7 +173,7 @@ export class ShardFolder {
       const hasOld = statIfExists(this.path) !== undefined;
       if (hasOld) Deno.renameSync(this.path, this.#old);
       Deno.renameSync(this.aside, this.path);
-      await syncDirectory(dirname(this.path));
+      await syncSharedDirectory(dirname(this.path));
       if (hasOld) await this.#retireOld();
       return manifest;
     } catch (error) {

@@ -1,14 +1,16 @@
 // Decodes one column of a slice, as it is stored. Pages that hold no chosen row are not even decompressed.
 
-import type { Column } from "../../records/batch.ts";
+import { type Column, toBatch, toTable } from "../../records/batch.ts";
 import type { Rows } from "../../records/column-source.ts";
-import { copyIn } from "../../runtime/kernel.ts";
+import { copyIn, withScratch } from "../../runtime/kernel.ts";
 import { allocateCells, type Cells, cellsFrom, copyCells, gatherCells } from "./cells.ts";
 import type { Chunk } from "./chunks.ts";
 import { GiantPages } from "./giant-page.ts";
 import { PageDecoder, type PageDictionary } from "./page-decoder.ts";
 import { type ChunkPages, isDictionaryCoded, isGiant, listPages, type Page } from "./pages.ts";
 import { isByteString } from "./stored-type.ts";
+
+const HEAD_ROWS = 1000;
 
 /** Rows of a group, from the first up to the second. */
 export type RowRange = [from: number, to: number];
@@ -75,8 +77,27 @@ export class ChunkReader {
     return { ...gatherCells(cells, isByteString(this.chunk.type), count, chosen), name: this.name };
   }
 
+  /**
+   * The first few rows, as a limit asks for, or undefined where that would save nothing. Each column's page takes the
+   * place of the one before, since fresh memory costs more than decoding does.
+   */
+  #readHead(chosen: Rows): Column | undefined {
+    const [page] = this.#pages;
+    const rows = (chosen.at(-1) ?? Infinity) + 1;
+    const isHead = this.#from === 0 && rows <= HEAD_ROWS && page?.values > HEAD_ROWS;
+    if (!isHead || this.#cells || page.encoding !== "PLAIN" && !isDictionaryCoded(page)) return undefined;
+    const batch = withScratch(() => {
+      const cells = allocateCells(rows);
+      this.#decoder.copy().decodeRows(page, cells, undefined, rows);
+      return toBatch({ rows: chosen.length, columns: [this.#gather(cells, rows, chosen)] });
+    });
+    return toTable(batch).columns[0];
+  }
+
   /** A page that a filter has decoded is not decoded again for printing. */
   read(chosen?: Rows): Column {
+    const head = chosen && this.#readHead(chosen);
+    if (head) return head;
     this.#cells ??= allocateCells(this.#rows);
     for (const page of this.#pagesWith(chosen)) {
       if (!this.#decoded.has(page)) this.#decode(page, this.#cells);

@@ -161,10 +161,12 @@ export class PageDecoder {
     ensureIntact(kernel.lookUpCodes(cells, count, entries.cells, entries.size));
   }
 
-  /** Fills a cell for each row of a page of a column that is not nested. */
-  decodeRows(page: Page, { valid, cells }: Cells, dictionary?: PageDictionary): void {
+  /**
+   * Fills a cell for each row of a page of a column that is not nested. A plain or dictionary page can stop after
+   * fewer `rows`.
+   */
+  decodeRows(page: Page, { valid, cells }: Cells, dictionary?: PageDictionary, rows = page.values): void {
     const { definitionLevels: levels, values } = this.unpack(page);
-    const rows = page.values;
     let present = rows;
     if (this.chunk.maxDefinitionLevel === 0) heapBytes(valid, rows).fill(1);
     else present = kernel.readValid(levels.at, levels.end, rows, cells, valid);

@@ -38,7 +38,7 @@ export interface QuerySummary {
 export async function query(workspace: Workspace, request: QueryRequest, open: OpenConsumer): Promise<QuerySummary> {
   const { scope, types, wholeThreads } = request;
   using engine = new Engine(workspace);
-  engine.pool.warmUp(1);
+  engine.pool.warmUp("read");
   const asked = withFoundFlags(request.selection);
   const { subreddits, authors, pseudonyms } = asked;
   using inventory = scope.kind === "store" ? await Inventory.open(workspace.directories) : undefined;

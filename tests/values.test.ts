@@ -262,6 +262,12 @@ test("arctic reads the lists that it writes", async (box) => {
   assert.match((await box.exits(2, "query --author @list.csv")).stderr, /head one column "author"/);
 });
 
+test("a table without rows is an empty list, and its header names nobody", async (box) => {
+  for (const header of ["author\n", "author,score\r\n"]) {
+    assert.match((await box.exits(2, `forget --author @${box.write("a.csv", header)}`)).stderr, /the list is empty/);
+  }
+});
+
 test("[deleted] in a list of people is left out, and alone is taken as meant", async (box) => {
   using api = await ApiServer.start(box);
   api.records.comments = apiComments(1, JANUARY, 1, { author: "user_a" });

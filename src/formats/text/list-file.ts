@@ -137,7 +137,9 @@ export function itemsOfList(whole: string, kind: ListKind, where: (line: number)
   const text = whole.replace(SEPARATOR_LINE, "\n");
   if (kind.loneHeaders.length && JSON_START.test(text)) return itemsOfJson(text, kind, where);
   const [first, second] = linesOf(text).take(2);
-  const names = second ? headerNames(first, kind) : [];
+  const cells = first ? headerNames(first, kind) : [];
+  // A file's only line is a list, unless it is plainly the header of a table without rows.
+  const names = second || cells.some((cell) => kind.loneHeaders.includes(cell)) ? cells : [];
   if (names.length > 1 && names.some((name) => kind.headers.includes(name))) {
     return itemsOfTable(text, first, kind, where);
   }

@@ -22,10 +22,11 @@ const FLOAT: Reading = { type: "double", read: (value) => Number.isFinite(value)
 function time(unit: string, perSecond: bigint): Reading {
   const read = (value: DuckDBValue): Value => {
     const scaled = (value as unknown as Record<string, bigint>)[unit] * 1000n;
-    const milliseconds = Number(scaled / perSecond - (scaled % perSecond < 0n ? 1n : 0n));
-    return (value as { isFinite?: boolean }).isFinite !== false && Math.abs(milliseconds) <= MAX_MILLISECONDS
-      ? milliseconds
-      : null;
+    // Division of bigints rounds towards zero, and a time before 1970 must round down.
+    const roundDown = scaled % perSecond < 0n ? 1n : 0n;
+    const milliseconds = Number(scaled / perSecond - roundDown);
+    const isInfinite = (value as { isFinite?: boolean }).isFinite === false;
+    return !isInfinite && Math.abs(milliseconds) <= MAX_MILLISECONDS ? milliseconds : null;
   };
   return { type: "timestamp", read };
 }

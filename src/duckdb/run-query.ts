@@ -12,7 +12,8 @@ import { createView } from "./views.ts";
 /** Failures of the machine or of a shard. Any other is the query's. */
 const NOT_THE_QUERY = /^(IO|Out of Memory|INTERNAL|FATAL) Error|\.parquet\b/;
 
-function blame(error: unknown): never {
+/** Throws a mistake in the query as a UsageError, and any other failure as it is. */
+function rethrow(error: unknown): never {
   if (error instanceof UsageError) throw error;
   const message = messageOf(error).replace(/^Failed to extract statements: /, "");
   const isQuery = /^(Parser|Binder|Catalog|Permission) Error/.test(message) || !NOT_THE_QUERY.test(message);
@@ -23,7 +24,9 @@ function readResult(result: DuckDBResult): SqlResult {
   const types = result.columnTypes();
   const columns = result.deduplicatedColumnNames().map((name, index) => ({ name, ...readingOf(types[index]) }));
   async function* batches(): AsyncGenerator<Batch> {
-    for (let chunk; (chunk = await result.fetchChunk().catch(blame))?.rowCount;) {
+    for (;;) {
+      const chunk = await result.fetchChunk().catch(rethrow);
+      if (!chunk?.rowCount) return;
       const rows = chunk.rowCount;
       const sources = chunk.getColumns();
       const values = columns.map(({ read }, place) =>
@@ -45,7 +48,7 @@ export async function runQuery(
   const files = segments.map(({ segment }) => segment.path);
   const { connection } = stack.use(await openDatabase({ memoryMb, scratch, signal, files }));
   for (const type of RECORD_TYPES) await connection.run(createView(type, segments));
-  const result = readResult(await streamStatements(connection, sql).catch(blame));
+  const result = readResult(await streamStatements(connection, sql).catch(rethrow));
   const held = stack.move();
   return { ...result, [Symbol.dispose]: () => held.dispose() };
 }

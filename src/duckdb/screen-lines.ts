@@ -40,7 +40,17 @@ export function screeningFields(fields: Field[]): string[] {
 }
 
 function spell(value: Value): string | null {
-  return value === null ? null : Object.is(value, -0) ? "-0" : String(value);
+  if (value === null) return null;
+  return Object.is(value, -0) ? "-0" : String(value);
+}
+
+function hasUnsafeEscape(line: string): boolean {
+  if (!line.includes("\\u")) return false;
+  ESCAPE.lastIndex = 0;
+  for (let found = ESCAPE.exec(line); found; found = ESCAPE.exec(line)) {
+    if (found[1]) return true;
+  }
+  return false;
 }
 
 export class LineScreen {
@@ -61,15 +71,16 @@ export class LineScreen {
    */
   #isOrdinary(line: string, hasValue: (key: string) => boolean): boolean {
     if (line.length > LONG_LINE || /NaN|Infinity/.test(line)) return false;
-    ESCAPE.lastIndex = this.#member.lastIndex = 0;
-    if (line.includes("\\u")) { for (let found; (found = ESCAPE.exec(line));) if (found[1]) return false; }
+    if (hasUnsafeEscape(line)) return false;
     const seen: string[] = [];
-    for (let found; (found = this.#member.exec(line));) {
-      const form = this.#ordinary.get(found[1])!;
-      if (seen.includes(found[1])) return false;
-      seen.push(found[1]);
-      form.lastIndex = NULL.lastIndex = this.#member.lastIndex;
-      if (!(hasValue(found[1]) ? form : NULL).test(line)) return false;
+    this.#member.lastIndex = 0;
+    for (let found = this.#member.exec(line); found; found = this.#member.exec(line)) {
+      const key = found[1];
+      if (seen.includes(key)) return false;
+      seen.push(key);
+      const expected = hasValue(key) ? this.#ordinary.get(key)! : NULL;
+      expected.lastIndex = this.#member.lastIndex;
+      if (!expected.test(line)) return false;
     }
     return this.#ordinary.keys().every((key) => seen.includes(key) || !hasValue(key) || !!fieldNamed(key).derivation);
   }

@@ -1,4 +1,4 @@
-// The views `comments` and `submissions`, over the rows that the engine has found to count.
+// The views `comments` and `submissions`, over the rows that no newer copy supersedes.
 
 import { Buffer } from "node:buffer";
 import { quotedIdentifier } from "@duckdb/node-api";
@@ -22,10 +22,10 @@ function readSomeRows({ segment: { path, firstRow, rows }, superseded }: LiveSeg
   const file = `read_parquet(${filesArgument([path])}, file_row_number = true)`;
   const isInSegment = `file_row_number BETWEEN ${firstRow} AND ${firstRow + rows - 1}`;
   const bits = superseded && `from_hex('${Buffer.from(superseded).toString("hex")}')::BIT`;
-  // The remainder keeps the place within the mask, whichever condition DuckDB tests first.
+  // DuckDB may test the bit before the row range, so the remainder keeps the index of any row inside the mask.
   const place = `((file_row_number + ${rows - firstRow % rows}) % ${rows})::INTEGER`;
-  const counts = bits ? ` AND get_bit(${bits}, ${place}) = 0` : "";
-  return `SELECT * EXCLUDE (file_row_number) FROM ${file} WHERE ${isInSegment}${counts}`;
+  const andIsLive = bits ? ` AND get_bit(${bits}, ${place}) = 0` : "";
+  return `SELECT * EXCLUDE (file_row_number) FROM ${file} WHERE ${isInSegment}${andIsLive}`;
 }
 
 /** Pairs them up, since DuckDB refuses a chain of a thousand unions as too deep. */

@@ -23,16 +23,16 @@ import { LineScreen, screeningFields } from "./screen-lines.ts";
 const SHARD = "FORMAT parquet, COMPRESSION zstd, TIMESTAMP_IS_ADJUSTED_TO_UTC true, " +
   "ROW_GROUP_SIZE 100000, ROW_GROUP_SIZE_BYTES '32MiB'";
 const PIECE = "FORMAT parquet, COMPRESSION lz4";
-const LEAST_READ_BYTES = 4 * MIB;
+const MIN_READ_BYTES = 4 * MIB;
 const STATEMENT_MB = 1024;
 
-const turns = new WeakMap<Budget, LimitFunction>();
+const limiters = new WeakMap<Budget, LimitFunction>();
 
 /** Conversions that run side by side share the budget: only so many of their statements run at once. */
-function turnsOf(budget: Budget): LimitFunction {
+function statementLimiter(budget: Budget): LimitFunction {
   const count = Math.max(1, Math.min(budget.maxProcess, Math.floor(budget.duckdbMemoryMb / STATEMENT_MB)));
-  if (!turns.has(budget)) turns.set(budget, pLimit(count));
-  return turns.get(budget)!;
+  if (!limiters.has(budget)) limiters.set(budget, pLimit(count));
+  return limiters.get(budget)!;
 }
 
 function censusOf({ batches, rows }: PendingGroup): GroupCensus {
@@ -54,7 +54,7 @@ async function writeLines(path: string, screen: LineScreen, { batches }: Pending
   return longest;
 }
 
-async function seal(path: string): Promise<Pick<Shard, "bytes" | "sha256">> {
+async function syncAndHash(path: string): Promise<Pick<Shard, "bytes" | "sha256">> {
   const file = await Deno.open(path, { read: true, write: true });
   await file.sync();
   const hash = createHash("sha256");
@@ -72,17 +72,17 @@ async function* writeShards(
   { directory, type, fields, shardRows, census, firstShard }: ShardWriting,
 ): AsyncGenerator<Shard> {
   const scratch = resolve(directory, "pieces");
-  const turn = turnsOf(budget);
+  const limiter = statementLimiter(budget);
   await Deno.mkdir(scratch);
   // One thread keeps the order, and makes the same bytes on every machine.
   using database = await openDatabase({
-    memoryMb: Math.floor(budget.duckdbMemoryMb / turn.concurrency),
+    memoryMb: Math.floor(budget.duckdbMemoryMb / limiter.concurrency),
     scratch,
     signal,
     threads: 1,
   });
   const copy = (query: string, path: string, options: string): Promise<unknown> =>
-    turn(() => database.connection.run(`COPY (${query}) TO ${quotedString(path)} (${options})`));
+    limiter(() => database.connection.run(`COPY (${query}) TO ${quotedString(path)} (${options})`));
 
   const screen = new LineScreen(fields);
   let pieces: string[] = [];
@@ -95,7 +95,7 @@ async function* writeShards(
     await copy(selectFromPieces(pieces, fields), join(scratch, name), SHARD);
     await Promise.all(pieces.map((piece) => Deno.remove(piece)));
     await Deno.rename(join(scratch, name), join(directory, name));
-    const shard = { name, rows, ...await seal(join(directory, name)), ...census.endShard() };
+    const shard = { name, rows, ...await syncAndHash(join(directory, name)), ...census.endShard() };
     pieces = [];
     rows = 0;
     return shard;
@@ -104,7 +104,7 @@ async function* writeShards(
     for await (const group of cutRowGroups(batches, shardRows)) {
       const [lines, piece] = ["jsonl", "parquet"].map((ending) => join(scratch, `piece-${pieces.length}.${ending}`));
       census.add(censusOf(group));
-      const readBytes = Math.max(LEAST_READ_BYTES, await writeLines(lines, screen, group));
+      const readBytes = Math.max(MIN_READ_BYTES, await writeLines(lines, screen, group));
       await converting;
       // DuckDB converts this piece while the next is screened. A failure shows at the next wait.
       converting = copy(selectFromLines(lines, readBytes, type, fields), piece, PIECE)

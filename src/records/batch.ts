@@ -98,7 +98,11 @@ export function sliceBatch(batch: Batch, from: number, to: number): Batch {
   const rows = to - from;
   // Address 0 stays unused, since it marks a column without offsets.
   let size = SLOT_BYTES;
-  const reserve = (bytes: number): number => (size += aligned(bytes)) - aligned(bytes);
+  const reserve = (bytes: number): number => {
+    const address = size;
+    size += aligned(bytes);
+    return address;
+  };
   const columns = batch.columns.map((column) => ({
     ...column,
     valid: reserve(rows),
@@ -159,11 +163,13 @@ export function readValues(column: Column, rows: number): Value[] {
     }
     return values;
   }
-  const slots = new (column.type === "double" ? Float64Array : BigInt64Array)(heap(), column.data, rows);
+  const SlotArray = column.type === "double" ? Float64Array : BigInt64Array;
+  const slots = new SlotArray(heap(), column.data, rows);
   for (let row = 0; row < rows; row++) {
     if (!valid[row]) continue;
     const number = Number(slots[row]);
-    values[row] = column.type === "boolean" ? number !== 0 : Number.isSafeInteger(number) ? number : slots[row];
+    if (column.type === "boolean") values[row] = number !== 0;
+    else values[row] = Number.isSafeInteger(number) ? number : slots[row];
   }
   return values;
 }
@@ -171,16 +177,22 @@ export function readValues(column: Column, rows: number): Value[] {
 export function columnOf(name: string, type: ColumnType, values: readonly Value[]): Column {
   const rows = values.length;
   const texts = holdsText(type) ? values.map((value) => String(value ?? "")) : [];
-  const mostBytes = texts.reduce((sum, text) => sum + text.length * 3, 0);
-  const column = allocateColumn(name, type, rows, mostBytes);
+  const maxBytes = texts.reduce((sum, text) => sum + text.length * 3, 0);
+  const column = allocateColumn(name, type, rows, maxBytes);
   heapBytes(column.valid, rows).set(values.map((value) => Number(value !== null)));
   if (column.offsets) {
     const offsets = heapWords(column.offsets, rows + 1);
-    const data = Buffer.from(heap(), column.data, mostBytes);
+    const data = Buffer.from(heap(), column.data, maxBytes);
     offsets[0] = 0;
-    texts.forEach((text, row) => offsets[row + 1] = offsets[row] + (text ? data.write(text, offsets[row]) : 0));
-  } else if (type === "double") new Float64Array(heap(), column.data, rows).set(values.map(Number));
-  else new BigInt64Array(heap(), column.data, rows).set(values.map((value) => BigInt(value ?? 0)));
+    texts.forEach((text, row) => {
+      const written = text ? data.write(text, offsets[row]) : 0;
+      offsets[row + 1] = offsets[row] + written;
+    });
+  } else if (type === "double") {
+    new Float64Array(heap(), column.data, rows).set(values.map(Number));
+  } else {
+    new BigInt64Array(heap(), column.data, rows).set(values.map((value) => BigInt(value ?? 0)));
+  }
   return column;
 }
 

@@ -71,7 +71,7 @@ export function takeCensus(subreddits: Column, times: Column, rowCount: number):
 export function extentOf(subreddits: Column, times: Column, rows: number): Extent {
   let first = Infinity;
   let last = -Infinity;
-  // A NaN carries through both.
+  // A null time is NaN, which makes both the min and the max NaN, and so null in the result.
   for (const time of secondsOf(times, rows)) {
     first = Math.min(first, time);
     last = Math.max(last, time);

@@ -2,7 +2,7 @@ import { UsageError } from "../runtime/errors.ts";
 import { ALL_TIME, type Interval } from "./intervals.ts";
 
 const MAX_SECONDS = 253_402_300_800;
-/** Less than Temporal takes: it would drop a zone in brackets without a word. */
+/** Stricter than Temporal, which would silently ignore a time zone in brackets. */
 const ISO_FORM = /^[\d-]+(?:[T ][\d:]+(?:[.,]\d+)?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
 
 function isoSeconds(text: string): number {
@@ -25,8 +25,9 @@ export function parseDate(text: string, flag: string): number {
     // Refused below.
   }
   if (/^(0|\d{9,}(\.\d+)?)$/.test(given) && Number(given) < MAX_SECONDS) {
-    // A double would lose a small fraction.
-    return parseInt(given) + Number(/\.0*[1-9]/.test(given));
+    // Rounds up by looking at the text, since a double would lose a small fraction.
+    const hasFraction = /\.0*[1-9]/.test(given);
+    return parseInt(given) + (hasFraction ? 1 : 0);
   }
   const hint = /^\d{13}$/.test(given)
     ? "epoch time is in seconds, not milliseconds"

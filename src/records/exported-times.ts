@@ -34,7 +34,8 @@ export function secondsFromEpoch(epoch: bigint): number | undefined {
   if (epoch < EARLIEST_SECOND) return undefined;
   if (epoch < earliest) {
     const date = DATE_AS_DIGITS.exec(String(epoch));
-    return (date ? secondsFromText(date.slice(1).join("-")) : undefined) ?? Number(epoch);
+    if (!date) return Number(epoch);
+    return secondsFromText(date.slice(1).join("-")) ?? Number(epoch);
   }
   const seconds = PER_SECOND.map((unit) => Number(epoch / unit)).find((seconds) => seconds < latest);
   return seconds !== undefined && seconds >= earliest ? seconds : undefined;

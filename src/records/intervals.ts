@@ -6,8 +6,10 @@ export type Interval = [start: number, end: number];
 export const ALL_TIME: Interval = [-Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER];
 
 export function union(...sets: Interval[][]): Interval[] {
+  const nonEmpty = sets.flat().filter(([start, end]) => start < end);
+  nonEmpty.sort((a, b) => a[0] - b[0]);
   const joined: Interval[] = [];
-  for (const [start, end] of sets.flat().filter(([start, end]) => start < end).sort((a, b) => a[0] - b[0])) {
+  for (const [start, end] of nonEmpty) {
     const last = joined.at(-1);
     if (last && start <= last[1]) last[1] = Math.max(last[1], end);
     else joined.push([start, end]);
@@ -21,7 +23,8 @@ export function intersect(first: Interval[], second: Interval[]): Interval[] {
 
 export function subtract(set: Interval[], taken: Interval[]): Interval[] {
   const edges = [-Infinity, ...taken.flat(), Infinity];
-  return intersect(set, Array.from({ length: taken.length + 1 }, (_, gap) => [edges[2 * gap], edges[2 * gap + 1]]));
+  const gaps = Array.from({ length: taken.length + 1 }, (_, gap): Interval => [edges[2 * gap], edges[2 * gap + 1]]);
+  return intersect(set, gaps);
 }
 
 /** Whether any second from `first` to `last`, both included, is in the set. */

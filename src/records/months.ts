@@ -74,10 +74,13 @@ export function resolveMonths({ months = [], from, to }: MonthChoice, known: { f
   };
   const bounded = range(from, to, ["--from", "--to"]);
   if (months.length === 0) return bounded;
-  const listed = months.flatMap((list) => list.split(",")).filter((part) => part.trim()).flatMap((part) => {
+  const parts = months.flatMap((list) => list.split(",")).filter((part) => part.trim());
+  const listed = parts.flatMap((part) => {
     const ends = /^(.*?)\.\.(.*)$/s.exec(part);
     return ends ? range(ends[1], ends[2], ["MONTHS", "MONTHS"]) : [parseMonth(part, "MONTHS")];
   });
-  const [first, last] = [from && parseMonth(from, "--from"), to && parseMonth(to, "--to")];
-  return [...new Set(listed)].filter((month) => month >= (first || month) && month <= (last || month)).sort();
+  const first = from && parseMonth(from, "--from");
+  const last = to && parseMonth(to, "--to");
+  const isInBounds = (month: Month): boolean => (!first || month >= first) && (!last || month <= last);
+  return [...new Set(listed)].filter(isInBounds).sort();
 }

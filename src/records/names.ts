@@ -11,13 +11,14 @@ export interface Entity {
 
 const REDDIT_ADDRESS = /^(?:https?:\/\/)?(?:\w+\.)*reddit\.com(?=\/)/i;
 
-/** A name without `r/` or `u/` is of the `usual` kind. A profile's subreddit, `u_Name`, keeps its prefix. */
-export function parseEntity(text: string, usual: EntityKind): Entity | undefined {
+/** A name without `r/` or `u/` is of `defaultKind`. A profile's subreddit, `u_Name`, keeps its prefix. */
+export function parseEntity(text: string, defaultKind: EntityKind): Entity | undefined {
   const path = text.trim().replace(REDDIT_ADDRESS, "").toLowerCase();
   const [, prefix, name] = /^\/?(r|u|user)\/([^/?#]+)(?:[/?#].*)?$/.exec(path) ?? ["", undefined, path];
   // Old subreddits have dots and colons: reddit.com, t:1990s.
   if (!/^(\[(deleted|removed)\]|[\w-][\w.:-]{0,63})$/.test(name)) return undefined;
-  return { kind: prefix ? prefix === "r" ? "subreddit" : "user" : usual, name };
+  if (!prefix) return { kind: defaultKind, name };
+  return { kind: prefix === "r" ? "subreddit" : "user", name };
 }
 
 /** Whether the name is what Reddit shows in place of an account that is gone. It stands for many people. */

@@ -8,13 +8,15 @@ const MIN_LENGTH = 3;
 const MAX_LENGTH = 32;
 
 /**
- * A fast first look for a slow search. Each of the `alternatives` lists ASCII texts that any match of it holds.
+ * A fast prefilter for a slow search. Each of the `alternatives` lists ASCII literals that any match of it contains.
  * The result gives the address of a byte for each row, 0 where there can be no match.
  */
 export function candidateFinder(alternatives: string[][]): (column: Column, rows: number) => number {
-  const longest = alternatives.map((texts) => texts.reduce((a, b) => b.length > a.length ? b : a).slice(0, MAX_LENGTH));
-  const literals = [...new Set(longest)];
-  if (literals.length > MAX_LITERALS || literals.some(({ length }) => length < MIN_LENGTH)) return ({ valid }) => valid;
+  const longestOf = (texts: string[]): string => texts.reduce((a, b) => b.length > a.length ? b : a);
+  const literals = [...new Set(alternatives.map((texts) => longestOf(texts).slice(0, MAX_LENGTH)))];
+  const isWorthIt = literals.length <= MAX_LITERALS && literals.every(({ length }) => length >= MIN_LENGTH);
+  // Without a prefilter, every row that is not null is a candidate.
+  if (!isWorthIt) return ({ valid }) => valid;
   return ({ offsets, data }, rows) => {
     const marks = allocateZeroed(rows);
     for (const literal of literals) {

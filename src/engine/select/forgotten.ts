@@ -17,7 +17,10 @@ function* runsOf(word: string): Generator<string> {
   const parts = word.toLowerCase().split(/[^a-z\d]+/).filter(Boolean);
   for (let first = 0; first < parts.length; first++) {
     let run = "";
-    for (const part of parts.slice(first, first + MAX_NAME_PARTS)) yield run += part;
+    for (const part of parts.slice(first, first + MAX_NAME_PARTS)) {
+      run += part;
+      yield run;
+    }
   }
 }
 
@@ -49,7 +52,7 @@ export class Forgotten implements Renaming {
     return text.split(/[^\w\\-]+/).some((word) => runsOf(word).some((run) => this.#authorLetters.has(run)));
   }
 
-  /** For a line that no rule can look into. */
+  /** Whether a forgotten name or id is in the text. For a line that cannot be parsed as a record. */
   isConcernedIn(text: string): boolean {
     const isListedId = (word: string): boolean => this.#hasId("comments", word) || this.#hasId("submissions", word);
     return this.isNamedIn(text) || text.split(/\W+/).some(isListedId);

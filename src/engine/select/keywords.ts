@@ -44,7 +44,10 @@ function buildTrie(terms: string[]): Trie {
       if (!trie.classOf.has(code)) trie.classOf.set(code, trie.classOf.size + 1);
       const edges = trie.children[state];
       const letter = trie.classOf.get(code)!;
-      if (!edges.has(letter)) edges.set(letter, trie.children.push(new Map()) - 1);
+      if (!edges.has(letter)) {
+        edges.set(letter, trie.children.length);
+        trie.children.push(new Map());
+      }
       state = edges.get(letter)!;
     }
     trie.ends.add(state);
@@ -66,9 +69,9 @@ function layOut({ classOf, children, ends }: Trie): number {
     const { state, fallback } = queue[row];
     table.copyWithin(row * width, fallback, fallback + width);
     for (const [letter, child] of children[state]) {
-      const behind = table[row * width + letter];
-      const isFound = ends.has(child) || behind === 0;
-      if (!isFound) queue.push({ state: child, fallback: (behind - root) / 4 });
+      const fallbackTarget = table[row * width + letter];
+      const isFound = ends.has(child) || fallbackTarget === 0;
+      if (!isFound) queue.push({ state: child, fallback: (fallbackTarget - root) / 4 });
       const childRow = queue.length - 1;
       table[row * width + letter] = isFound ? 0 : root + childRow * width * 4;
     }

@@ -33,8 +33,10 @@ function classInEveryScript(token: string): string {
   let hasNonWord = false;
   const widened = members.replace(/\\./gs, (escape) => {
     hasNonWord ||= escape === "\\W";
+    if (escape === "\\w") return String.raw`_\p{L}\p{M}\p{N}`;
     // \p{Cs} stands in for the \W that is taken out. No well-formed text has one, and it can start no range.
-    return escape === "\\w" ? String.raw`_\p{L}\p{M}\p{N}` : escape === "\\W" ? String.raw`\p{Cs}` : escape;
+    if (escape === "\\W") return String.raw`\p{Cs}`;
+    return escape;
   });
   if (!hasNonWord) return `[${negation}${widened}]`;
   return negation ? `(?:(?![${widened}])${WORD})` : `(?:[${widened}]|${IN_EVERY_SCRIPT["\\W"]})`;
@@ -42,8 +44,11 @@ function classInEveryScript(token: string): string {
 
 /** To JavaScript, only ASCII letters make words. Here `\w`, `\W`, `\b` and `\B` know them all. */
 export function inEveryScript({ source, flags }: RegExp): RegExp {
-  const widen = (token: string): string =>
-    token.startsWith("[") ? classInEveryScript(token) : token.startsWith("\\") && IN_EVERY_SCRIPT[token] || token;
+  const widen = (token: string): string => {
+    if (token.startsWith("[")) return classInEveryScript(token);
+    if (token.startsWith("\\")) return IN_EVERY_SCRIPT[token] ?? token;
+    return token;
+  };
   return new RegExp(source.replace(TOKEN, widen), flags);
 }
 

@@ -9,9 +9,10 @@ import { withoutEntities } from "./html-entities.ts";
 import type { Marker } from "./markers.ts";
 import { compilePattern, inEveryScript, requiredTexts } from "./pattern-syntax.ts";
 
-/** A search is looked in on this often. One that has not got through the longest text that Reddit allows is stuck. */
+/** A search is interrupted this often, to check its progress. */
 const TURN_MS = 5000;
-const LEAST_BYTES_A_TURN = 40_000;
+/** The longest text that Reddit allows. A search that covers less than this in a turn is stuck. */
+const MIN_BYTES_PER_TURN = 40_000;
 
 const TURN_KEY = "arctic.turn";
 /** Only a script's timeout can stop a regular expression that is running. */
@@ -29,7 +30,7 @@ function finishesInTime(work: () => void): boolean {
   }
 }
 
-function endless(pattern: string): UsageError {
+function tooSlowError(pattern: string): UsageError {
   return new UsageError(
     `--regex: ${pattern} takes too long on some text, and was stopped; ` +
       "a repeat inside a repeat, as in (\\w+\\s?)+, tries every way to split a text",
@@ -59,7 +60,7 @@ export function patternMarker(patterns: string[]): Marker {
         if (!tested[row]) continue;
         const text = bytes.toString("utf8", offsets[row], offsets[row + 1]);
         const length = offsets[row + 1] - offsets[row];
-        // On ASCII the two mean the same, and JavaScript's own classes are much faster.
+        // On ASCII text both sets of expressions match alike, and JavaScript's own classes are much faster.
         const expressions = text.length === length ? forAscii : forAnyText;
         if (matches(expressions, text) || text.includes("&") && matches(expressions, withoutEntities(text))) {
           marks[row] = 1;
@@ -68,7 +69,7 @@ export function patternMarker(patterns: string[]): Marker {
       }
     };
     while (row >= 0 && !finishesInTime(search)) {
-      if (searchedBytes < LEAST_BYTES_A_TURN) throw endless(patterns[running]);
+      if (searchedBytes < MIN_BYTES_PER_TURN) throw tooSlowError(patterns[running]);
       searchedBytes = 0;
     }
   };

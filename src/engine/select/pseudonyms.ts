@@ -53,7 +53,10 @@ export class Pseudonyms implements Rewriter {
       const spelledOut = [`r/${others.subreddits[row]}`, ...others.texts.map((texts) => texts[row])].join(" ");
       return [authors[row]?.toLowerCase() ?? "", ...mentionedIn(spelledOut)];
     };
-    const namesIn = (row: number): string[] => names.get(row) ?? names.set(row, findNames(row)).get(row)!;
+    const namesIn = (row: number): string[] => {
+      if (!names.has(row)) names.set(row, findNames(row));
+      return names.get(row)!;
+    };
     this.#people.set(kept, { authors, namesIn });
     return { authors, namesIn };
   }

@@ -89,8 +89,14 @@ export async function compileRules(selection: Selection): Promise<Rule[]> {
     const isPlaceholder = nameMarker(PLACEHOLDERS);
     rules.push(drop("drop-deleted", either(onField("author", isPlaceholder), onText(isPlaceholder))));
   }
-  if (terms) rules.push(keep("contains", onText((await import("./keywords.ts")).keywordMarker(terms))));
-  if (patterns) rules.push(keep("regex", onText((await import("./patterns.ts")).patternMarker(patterns))));
+  if (terms) {
+    const { keywordMarker } = await import("./keywords.ts");
+    rules.push(keep("contains", onText(keywordMarker(terms))));
+  }
+  if (patterns) {
+    const { patternMarker } = await import("./patterns.ts");
+    rules.push(keep("regex", onText(patternMarker(patterns))));
+  }
   return rules;
 }
 

@@ -91,7 +91,7 @@ export class Selector {
       if (rows === 0) break;
       const passing = applyRule(rule, records, chosen);
       dropped[rule.name] = (dropped[rule.name] ?? 0) + rows - passing.length;
-      // Columns that are made already serve for as long as the rows stay the same.
+      // Keeping the same `chosen` when no row was dropped lets the columns decoded so far be reused.
       if (passing.length < rows) chosen = passing;
       rows = passing.length;
     }

@@ -1,4 +1,4 @@
-// The names and ids of a selection that no record had, which are most often slips of the keyboard.
+// The names and ids of a selection that no record had, which are most often typos.
 
 import { idOfKey, IdSet, type SharedIds } from "../../records/id-set.ts";
 import type { FoundFlags, Selection } from "./selection.ts";
@@ -43,7 +43,9 @@ function unmatchedIds(list: Unmatched["list"], sets: [SharedIds, FoundFlags][]):
         const otherSlot = other.set.find(set.table, slot);
         return otherSlot >= 0 && (otherPlace < place || other.flags[otherSlot] === 1);
       });
-      if (isAccountedFor || ++unmatched.count > MAX_EXAMPLES) continue;
+      if (isAccountedFor) continue;
+      unmatched.count++;
+      if (unmatched.count > MAX_EXAMPLES) continue;
       unmatched.examples.push(idOfKey(keys[slot]) ?? "an id of over 12 characters");
     }
   });

@@ -81,7 +81,8 @@ function renameInProse(text: string, renaming: Renaming): string {
   };
   const isRenamed = (name: string): boolean => renaming.rename(name) !== undefined;
   const isBareName = (name: string): boolean => isDistinctive(name) && renaming.isName(name);
-  return (text.includes("comments") ? text.replace(POST_LINK, hideSlug) : text)
+  const withoutSlugs = text.includes("comments") ? text.replace(POST_LINK, hideSlug) : text;
+  return withoutSlugs
     .replace(MENTION, (_, before, name) => before + renameWord(name, renaming, isRenamed))
     .replace(ODD_WORD, (word) => renameWord(word, renaming, isBareName));
 }
@@ -116,9 +117,9 @@ function renameInValue(key: string, value: unknown, renaming: Renaming, author?:
   const kept = renaming.keptOf ? renaming.keptOf(value) : value;
   if (!kept) return undefined;
   const owner = typeof kept.author === "string" ? kept.author : author;
-  const isAllOneKind = key.includes("flair") || NAME_KEY.test(key);
+  const membersInheritKey = key.includes("flair") || NAME_KEY.test(key);
   const members = Object.entries(kept).map(([inner, item]) => {
-    return [inner, renameInValue(isAllOneKind ? key : inner, item, renaming, owner) ?? null];
+    return [inner, renameInValue(membersInheritKey ? key : inner, item, renaming, owner) ?? null];
   });
   return Object.fromEntries(members);
 }

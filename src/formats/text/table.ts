@@ -12,8 +12,9 @@ const ROWS_TO_MEASURE = 200;
 const GAP = "  ";
 const MIN_TEXT_WIDTH = 8;
 const DATE_WIDTH = "2024-01-31".length;
-/** These are given three times the room of other text. */
 const PROSE = /^(text|body|title|selftext)$/;
+/** Prose gets this many times the room of other text. */
+const PROSE_WEIGHT = 3;
 
 export interface TableStyle {
   header: boolean;
@@ -28,6 +29,12 @@ function widthOf(text: string): number {
 }
 
 const lineWidth = (widths: number[]): number => widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length);
+
+function shorten(cell: string, type: ColumnType | undefined, width: number): string {
+  if (type === "text") return truncate(cell, width);
+  if (type === "timestamp") return cell.slice(0, DATE_WIDTH);
+  return cell;
+}
 
 export class TableWriter {
   #pending: string[][] = [];
@@ -51,7 +58,7 @@ export class TableWriter {
       if (width && this.#isNumber(index) && /(^|_)bytes$/.test(name)) {
         return texts.map((text) => text && prettyBytes(Number(text)));
       }
-      // No more than a few code units to a cell can show, so the rest need not be cleaned or measured.
+      // A terminal column shows at most a few code units, so text past that need not be cleaned or measured.
       return texts.map((text) => safeLine(width ? text.slice(0, width * 4).toWellFormed() : text));
     });
     for (let row = 0; row < rows; row++) {
@@ -67,7 +74,8 @@ export class TableWriter {
   finish(): string {
     const { width, header } = this.style;
     const isLone = !this.#widths && this.#pending.length === 1;
-    return isLone && header && width && lineWidth(this.#natural) > width ? this.#oneRecord() : this.flush();
+    const isTooWide = width && lineWidth(this.#natural) > width;
+    return isLone && header && isTooWide ? this.#oneRecord() : this.flush();
   }
 
   /** A lone row that is too wide reads better downwards. */
@@ -95,25 +103,31 @@ export class TableWriter {
     const overflows = (): boolean => lineWidth(widths) > (this.style.width ?? Infinity);
     if (overflows() && this.fields.at(-1) === "path") widths.pop();
     if (overflows()) {
-      this.#types.forEach((type, index) =>
-        type === "timestamp" && (widths[index] = Math.max(DATE_WIDTH, this.fields[index].length))
-      );
+      this.#types.forEach((type, index) => {
+        if (type === "timestamp") widths[index] = Math.max(DATE_WIDTH, this.fields[index].length);
+      });
     }
     while (overflows()) {
-      const weighed = widths.map((width, index) =>
-        this.#types[index] === "text" && width > MIN_TEXT_WIDTH ? width / (PROSE.test(this.fields[index]) ? 3 : 1) : 0
-      );
-      if (Math.max(...weighed) === 0) break;
-      widths[weighed.indexOf(Math.max(...weighed))]--;
+      const weighted = widths.map((width, index) => this.#weightedWidth(width, index));
+      const max = Math.max(...weighted);
+      if (max === 0) break;
+      widths[weighted.indexOf(max)]--;
     }
     return widths;
+  }
+
+  /** 0 for a column that cannot be narrowed. */
+  #weightedWidth(width: number, index: number): number {
+    const canNarrow = this.#types[index] === "text" && width > MIN_TEXT_WIDTH;
+    if (!canNarrow) return 0;
+    return PROSE.test(this.fields[index]) ? width / PROSE_WEIGHT : width;
   }
 
   #line(cells: string[], widths: number[]): string {
     return widths.map((width, index) => {
       const cell = cells[index];
-      const type = this.style.width && widthOf(cell) > width ? this.#types[index] : undefined;
-      const text = type === "text" ? truncate(cell, width) : type === "timestamp" ? cell.slice(0, DATE_WIDTH) : cell;
+      const isTooWide = this.style.width && widthOf(cell) > width;
+      const text = isTooWide ? shorten(cell, this.#types[index], width) : cell;
       const padding = " ".repeat(Math.max(0, width - widthOf(text)));
       return this.#isNumber(index) ? padding + text : text + padding;
     }).join(GAP).trimEnd();
@@ -123,11 +137,12 @@ export class TableWriter {
   flush(): string {
     if (this.#pending.length === 0) return "";
     const widths = this.#fittedWidths();
-    const opens = this.style.header && String(widths) !== String(this.#widths);
+    const needsHeader = this.style.header && String(widths) !== String(this.#widths);
     this.#widths = widths;
     const lines = this.#pending.splice(0).map((row) =>
       [this.#line(row, widths), ...row.slice(widths.length).filter(Boolean)].join(`\n${GAP}`) + "\n"
     );
-    return (opens ? this.#bold(this.#line(this.fields.map(safeLine), widths)) + "\n" : "") + lines.join("");
+    const header = needsHeader ? this.#bold(this.#line(this.fields.map(safeLine), widths)) + "\n" : "";
+    return header + lines.join("");
   }
 }

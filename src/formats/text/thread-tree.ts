@@ -38,15 +38,13 @@ function entry(record: TreeRecord, depth: number, width: number, color: boolean)
     when,
     record.id,
   ];
-  const lines = [
-    record.title && style("bold", safeLine(String(record.title))),
-    `${style("cyan", safeLine(`u/${record.author ?? "?"}`))} ${
-      style("dim", safeLine(facts.filter(Boolean).join(" · ")))
-    }`,
-    safeText(String(record.body ?? record.selftext ?? "")).replace(/\s*\n\s*/g, "\n").trim(),
-  ];
-  return wrapAnsi(lines.filter(Boolean).join("\n"), width - margin.length, { hard: true }).split("\n")
-    .map((line) => `${style("dim", margin)}${line}\n`).join("");
+  const title = record.title && style("bold", safeLine(String(record.title)));
+  const author = style("cyan", safeLine(`u/${record.author ?? "?"}`));
+  const details = style("dim", safeLine(facts.filter(Boolean).join(" · ")));
+  const body = safeText(String(record.body ?? record.selftext ?? "")).replace(/\s*\n\s*/g, "\n").trim();
+  const text = [title, `${author} ${details}`, body].filter(Boolean).join("\n");
+  const lines = wrapAnsi(text, width - margin.length, { hard: true }).split("\n");
+  return lines.map((line) => `${style("dim", margin)}${line}\n`).join("");
 }
 
 /** A text for each record, replies under their parents and oldest first. A reply whose parent is not here hangs from the top. */
@@ -67,8 +65,8 @@ export function* threadTrees(records: TreeRecord[], width: number, color: boolea
       ...members,
     ];
     const stack = tops.reverse().map((record) => ({ record, depth: record === post ? 0 : 1 }));
-    for (let next; (next = stack.pop());) {
-      const { record, depth } = next;
+    while (stack.length > 0) {
+      const { record, depth } = stack.pop()!;
       if (seen.has(record)) continue;
       seen.add(record);
       yield heading + entry(record, depth, width, color);

@@ -16,6 +16,20 @@ function littleEndian(bytes: number[]): number {
   return bytes.reduceRight((value, byte) => value * 256 + byte, 0);
 }
 
+/** The Frame_Content_Size field, which is the header's last `fieldBytes` bytes. Infinity where the frame has none. */
+function contentSize(header: number[], fieldBytes: number): number {
+  if (fieldBytes === 0) return Infinity;
+  const size = littleEndian(header.slice(-fieldBytes));
+  return fieldBytes === 2 ? size + 256 : size;
+}
+
+/** Decodes the Window_Descriptor byte. */
+function windowSize(descriptor: number): number {
+  const exponent = descriptor >> 3;
+  const mantissa = descriptor & 7;
+  return 2 ** (10 + exponent) * (1 + mantissa / 8);
+}
+
 export class FrameWalker {
   /** The largest window that a frame so far has declared. */
   declaredWindow = 0;
@@ -37,7 +51,8 @@ export class FrameWalker {
       if (magic === FRAME_MAGIC) this.#next = this.#descriptor;
       else if (magic >>> 4 === SKIPPABLE_MAGIC) this.#next = this.#skippableSize;
       else if (magic === 0) throw this.#damage("is zero-filled");
-      else throw this.#frames ? this.#damage("is corrupt") : new Error("is not a zstd file, though its name says so");
+      else if (this.#frames > 0) throw this.#damage("is corrupt");
+      else throw new Error("is not a zstd file, though its name says so");
     },
   };
 
@@ -54,14 +69,14 @@ export class FrameWalker {
     read: ([flags]) => {
       const singleSegment = flags >> 5 & 1;
       const sizeBytes = [singleSegment, 2, 4, 8][flags >> 6];
-      const length = 1 - singleSegment + [0, 1, 2, 4][flags & 3] + sizeBytes;
+      const windowBytes = singleSegment ? 0 : 1;
+      const dictionaryIdBytes = [0, 1, 2, 4][flags & 3];
       this.#checksumBytes = flags & 4;
       this.#next = {
-        length,
+        length: windowBytes + dictionaryIdBytes + sizeBytes,
         read: (bytes) => {
-          const content = sizeBytes ? littleEndian(bytes.slice(-sizeBytes)) + (sizeBytes === 2 ? 256 : 0) : Infinity;
-          const window = singleSegment ? Infinity : 2 ** (10 + (bytes[0] >> 3)) * (1 + (bytes[0] & 7) / 8);
-          this.#window = Math.min(window, content);
+          const window = singleSegment ? Infinity : windowSize(bytes[0]);
+          this.#window = Math.min(window, contentSize(bytes, sizeBytes));
           this.declaredWindow = Math.max(this.declaredWindow, this.#window);
           this.#frameBytes = 0;
           this.#frames++;
@@ -75,11 +90,14 @@ export class FrameWalker {
     length: 3,
     read: (bytes) => {
       const header = littleEndian(bytes);
-      const [isLast, kind, size] = [header & 1, header >> 1 & 3, header >> 3];
+      const isLast = header & 1;
+      const kind = header >> 1 & 3;
+      const size = header >> 3;
       // An empty block that is not the last is legal, but no encoder writes one. A hole in the file reads as that.
       if (header === 0) throw this.#damage("is zero-filled");
       if (kind === RESERVED_BLOCK || size > MAX_BLOCK_BYTES) throw this.#damage("is corrupt");
-      this.#toSkip = (kind === RLE_BLOCK ? 1 : size) + (isLast ? this.#checksumBytes : 0);
+      const contentBytes = kind === RLE_BLOCK ? 1 : size;
+      this.#toSkip = isLast ? contentBytes + this.#checksumBytes : contentBytes;
       this.#frameBytes += MAX_BLOCK_BYTES;
       this.usedWindow = Math.max(this.usedWindow, Math.min(this.#window, this.#frameBytes));
       if (isLast) this.#next = this.#magic;
@@ -92,12 +110,17 @@ export class FrameWalker {
     return new Error(`${what} near byte ${this.#position}; get the file again`);
   }
 
+  #takeHeaderByte(byte: number): void {
+    this.#partial.push(byte);
+    if (this.#partial.length === this.#next.length) this.#next.read(this.#partial.splice(0));
+  }
+
   /** Takes the next bytes of the stream. */
   push(bytes: Uint8Array): void {
     for (let at = 0; at < bytes.length;) {
       const step = Math.min(this.#toSkip || 1, bytes.length - at);
       if (this.#toSkip) this.#toSkip -= step;
-      else if (this.#partial.push(bytes[at]) === this.#next.length) this.#next.read(this.#partial.splice(0));
+      else this.#takeHeaderByte(bytes[at]);
       at += step;
       this.#position += step;
     }

@@ -55,9 +55,11 @@ export async function refreshCatalog(workspace: Workspace, { saves }: { saves: b
   const listings = parseCatalogPage(new TextDecoder().decode(await fetchBytes(catalogUrl, workspace)));
   if (listings.length === 0) throw new Error(`${catalogUrl} holds no table of monthly dumps; the catalog is unchanged`);
   const earlier = saves ? await saveEntries(directories, "listed", listings) : await readEntries(directories, "listed");
-  const wasLive = new Set(withBuiltIn(earlier).filter(({ withdrawn }) => !withdrawn).map(({ infoHash }) => infoHash));
+  const liveBefore = withBuiltIn(earlier).filter(({ withdrawn }) => !withdrawn);
+  const wasLive = new Set(liveBefore.map(({ infoHash }) => infoHash));
   // The withdrawal of a torrent that was not in use is no change.
-  const hasChanged = ({ infoHash, withdrawn }: Listing): boolean => withdrawn === wasLive.has(infoHash);
+  const hasChanged = ({ infoHash, withdrawn }: Listing): boolean =>
+    withdrawn ? wasLive.has(infoHash) : !wasLive.has(infoHash);
   return listings.filter(hasChanged).map(({ first, last, infoHash, withdrawn }) => ({
     months: first === last ? first : `${first}..${last}`,
     infoHash,

@@ -1,6 +1,6 @@
 // The job behind `check`.
 
-import { EVERYTHING } from "../engine/engine.ts";
+import { Engine, EVERYTHING } from "../engine/engine.ts";
 import { Tally } from "../engine/tally.ts";
 import { describeDump } from "../formats/dump/dump-file.ts";
 import { parseDumpName } from "../records/dump-names.ts";
@@ -19,7 +19,6 @@ import { findDumps } from "../store/find-dumps.ts";
 import { Inventory } from "../store/inventory.ts";
 import { inventoryPath, listUnits, unitFolder, unitLabel } from "../store/layout.ts";
 import { currentDigest, readRemovalList } from "../store/removal-list.ts";
-import { Engine } from "../engine/engine.ts";
 import { startConversion } from "./conversion.ts";
 import { refreshUnit } from "./refresh-unit.ts";
 import type { Workspace } from "./workspace.ts";

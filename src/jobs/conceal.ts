@@ -23,9 +23,11 @@ export function neutralIdentity(identity: DumpIdentity, secret: string): DumpIde
   return { ...identity, name: neutralStem(stem, secret) + identity.name.slice(stem.length) };
 }
 
-/** A monthly dump's name is nobody's, whoever has been forgotten. */
+/** Whether a file's name has a forgotten user's name in it. A monthly dump's never counts, whatever the list holds. */
 export function namesForgotten(name: string, list: RemovalList | undefined): list is RemovalList {
-  return list !== undefined && !parseDumpName(name).month && forgottenOf(list).isNamedIn(parseDumpName(name).stem);
+  if (list === undefined) return false;
+  const { month, stem } = parseDumpName(name);
+  return !month && forgottenOf(list).isNamedIn(stem);
 }
 
 function concealed(dump: DumpFile, secret: string): DumpFile {

@@ -50,7 +50,8 @@ async function refreshOnce(
   const skipped = readSkipped(folder.path).map(skippedLineScrubber(plan.selection));
   const updated = { ...manifest, settings: { ...manifest.settings, removals: plan.removals } };
 
-  const mustRewrite = upgrades && !isCurrentlyWritten(manifest) || await holdsForgotten(conversion, plan, label);
+  const needsUpgrade = upgrades && !isCurrentlyWritten(manifest);
+  const mustRewrite = needsUpgrade || await holdsForgotten(conversion, plan, label);
   if (!mustRewrite) {
     if (skipped.length) await writeDurably(join(folder.path, SKIPPED_FILE), formatSkipped(skipped));
     await folder.writeManifest(updated);

@@ -18,8 +18,8 @@ async function uniqueTotals(workspace: Workspace, inventory: Inventory, subreddi
   using engine = new Engine(workspace);
   const parts = storeParts(inventory, { subreddits });
   const copies = new Superseded(engine, parts, inventory);
-  const isContested = (part: StorePart): boolean => part.mayRepeat || copies.rivals.newerParts(part).length > 0;
-  const contested = parts.values().filter((part) => partMayMatch({ subreddits }, part) && isContested(part));
+  const mayHaveDuplicates = (part: StorePart): boolean => part.mayRepeat || copies.rivals.newerParts(part).length > 0;
+  const withDuplicates = parts.values().filter((part) => partMayMatch({ subreddits }, part) && mayHaveDuplicates(part));
 
   const totals = new Totals(inventory);
   const signatures = new Set<string>();
@@ -29,9 +29,11 @@ async function uniqueTotals(workspace: Workspace, inventory: Inventory, subreddi
     const counts = await copies.countsOf(masked);
     masked.forEach(({ segment }, place) => totals.subtract((segment.part as StorePart).unit, counts[place]));
   };
-  for await (const masked of copies.masksOf(contested.flatMap((part) => openPart(part).segments))) {
+  for await (const masked of copies.masksOf(withDuplicates.flatMap((part) => openPart(part).segments))) {
     if (masked.signature) signatures.add(masked.signature);
-    if (masked.mask && pending.push(masked) === SEGMENTS_AT_ONCE) await subtractPending();
+    if (!masked.mask) continue;
+    pending.push(masked);
+    if (pending.length === SEGMENTS_AT_ONCE) await subtractPending();
   }
   await subtractPending();
   if (!subreddits) inventory.keepOnlySupersededRows(signatures);

@@ -27,7 +27,14 @@ const SPARK_SCRATCH = "_temporary";
 /** Part 2 comes before part 10. */
 function inNaturalOrder(names: Iterable<string>): string[] {
   const padded = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(12, "0"));
-  return Array.from(names, (name) => [padded(name), name]).sort(([a], [b]) => a < b ? -1 : 1).map(([, name]) => name);
+  const keyed = Array.from(names, (name) => ({ key: padded(name), name }));
+  keyed.sort((a, b) => a.key < b.key ? -1 : 1);
+  return keyed.map(({ name }) => name);
+}
+
+/** The same for every path that leads to one file or folder. */
+function identityOf(path: string, { dev, ino }: Deno.FileInfo): string {
+  return ino ? `${dev} ${ino}` : Deno.realPathSync(path);
 }
 
 class Walk {
@@ -36,12 +43,7 @@ class Walk {
 
   constructor(readonly skipped?: string) {
     const info = skipped === undefined ? undefined : statIfExists(skipped);
-    if (info) this.#isNew(skipped!, info);
-  }
-
-  #isNew(path: string, { dev, ino }: Deno.FileInfo): boolean {
-    const identity = ino ? `${dev} ${ino}` : Deno.realPathSync(path);
-    return this.#visited.size < this.#visited.add(identity).size;
+    if (info) this.#visited.add(identityOf(skipped!, info));
   }
 
   *#entry(path: string): Generator<Found> {
@@ -55,15 +57,23 @@ class Walk {
     } catch (error) {
       if (!(error instanceof Deno.errors.FilesystemLoop)) throw error;
     }
-    if (!info && new ShardFolder(path).stamp()) yield { kind: "unit", path };
-    else if (!info) yield unread("is a link that leads nowhere");
-    else if (!info.isFile && !info.isDirectory) yield unread("is no ordinary file; name it to read it");
-    else if (this.#isNew(path, info)) yield* info.isFile ? [{ kind: "file", path } as const] : this.folder(path);
+    if (!info && new ShardFolder(path).stamp()) return yield { kind: "unit", path };
+    if (!info) return yield unread("is a link that leads nowhere");
+    if (!info.isFile && !info.isDirectory) return yield unread("is no ordinary file; name it to read it");
+
+    const identity = identityOf(path, info);
+    if (this.#visited.has(identity)) return;
+    this.#visited.add(identity);
+    if (info.isFile) yield { kind: "file", path };
+    else yield* this.folder(path);
   }
 
   *folder(path: string): Generator<Found> {
     const names = new Set(listDirectory(path).map(({ name }) => name));
-    if (names.delete(HIDDEN)) ShardFolder.swappingIn(path).forEach((name) => names.add(name));
+    if (names.has(HIDDEN)) {
+      names.delete(HIDDEN);
+      for (const name of ShardFolder.swappingIn(path)) names.add(name);
+    }
     if (names.has(MANIFEST_FILE)) {
       yield { kind: "unit", path };
       const strangers = new ShardFolder(path).strangers();
@@ -76,7 +86,7 @@ class Walk {
   }
 
   root(path: string): Generator<Found> {
-    this.#isNew(path, Deno.statSync(path));
+    this.#visited.add(identityOf(path, Deno.statSync(path)));
     return this.folder(path);
   }
 }

@@ -12,7 +12,7 @@ import { everyReading, type Input } from "./inputs.ts";
 
 export const keyOf = ({ dump, place }: Pick<Input, "dump" | "place">): string => `${dump.type}/${place}`;
 
-/** From the folder. Without an `extension` it is a folder of shards. */
+/** The output's path, relative to the extraction's folder. Without an `extension` it is a folder of shards. */
 export function outputOf(input: Pick<Input, "dump" | "place">, extension?: string): string {
   return extension ? `${keyOf(input)}.${extension}` : keyOf(input);
 }
@@ -64,7 +64,7 @@ export async function claimOutputs(
 
   for (const output of outputs) {
     const path = join(directory, output);
-    // One that is recorded is looked at only if it has to be written again.
+    // A file that the manifest records is checked later, and only if it has to be written again.
     if (extension && !recorded.has(output)) await assertUntouched(path, undefined);
     try {
       if (!extension) new ShardFolder(path).assertReplaceable();

@@ -20,8 +20,11 @@ export function digestOfIds(ids: SharedIds): string {
 }
 
 function describeIds(ids: SharedIds): unknown {
-  const spelled = ids.size <= MAX_LISTED_IDS ? Array.from(IdSet.of(ids).sortedKeys(), idOfKey) : [undefined];
-  return spelled.includes(undefined) ? { count: ids.size, digest: digestOfIds(ids) } : spelled;
+  if (ids.size <= MAX_LISTED_IDS) {
+    const spelled = Array.from(IdSet.of(ids).sortedKeys(), idOfKey);
+    if (!spelled.includes(undefined)) return spelled;
+  }
+  return { count: ids.size, digest: digestOfIds(ids) };
 }
 
 const hidden = (list: unknown[], secret: string): unknown => ({ count: list.length, digest: digestOf([secret, list]) });

@@ -5,7 +5,7 @@ import { REPEAT } from "../../engine/plan.ts";
 import type { Selection } from "../../engine/select/selection.ts";
 import { type Unmatched, unmatchedNames, unmatchedOf, withFoundFlags } from "../../engine/select/unmatched.ts";
 import { Tally } from "../../engine/tally.ts";
-import { widenToThreads } from "../../engine/threads.ts";
+import { type FoundThreads, widenToThreads } from "../../engine/threads.ts";
 import type { DumpFile } from "../../formats/dump/dump-file.ts";
 import { fieldNames, RECORD_TYPES, type RecordType } from "../../records/schema.ts";
 import { NoDataError } from "../../runtime/errors.ts";
@@ -22,7 +22,7 @@ import type { Workspace } from "../workspace.ts";
 import { assignPlaces, claimOutputs } from "./claim-outputs.ts";
 import { type Described, describeSelection, digestOfIds, settledDescription } from "./describe-selection.ts";
 import { Extraction } from "./extraction.ts";
-import { findThreads } from "./find-threads.ts";
+import { findThreads, type InputThreads } from "./find-threads.ts";
 import type { InputFacts } from "./input-chain.ts";
 import { everyReading, findInputs, type Input, type NamedInput } from "./inputs.ts";
 import { traverse, type Visit } from "./traverse.ts";
@@ -61,7 +61,7 @@ export interface ExtractSummary {
 /** A result is given for each input of a folder. A printed input ends without one. */
 type OnInput = OnOutcome<WrittenInput | undefined>;
 
-function tellOfLosses(
+function warnOfLosses(
   { label }: Input,
   { skipped, dropped }: Pick<Tally, "skipped" | "dropped">,
   keepsSkipped: boolean,
@@ -93,13 +93,17 @@ class Extractor {
     return traverse(this.conversion.workspace, this.conversion.engine, inputs, visit, onOutcome);
   }
 
-  #count(tally: Tally | undefined): void {
-    if (!tally) this.filledFields = undefined;
-    if (!tally && !this.request.wholeThreads) this.hasSearchedAll = false;
-    for (const name of tally?.filledFields ?? []) this.filledFields?.add(name);
+  /** An input that was done already has no tally, so this run cannot tell what it holds. */
+  #noteCoverage(tally: Tally | undefined): void {
+    if (tally) {
+      for (const name of tally.filledFields) this.filledFields?.add(name);
+      return;
+    }
+    this.filledFields = undefined;
+    if (!this.request.wholeThreads) this.hasSearchedAll = false;
   }
 
-  /** The widened selection, and the inputs that are worth a second pass. */
+  /** The first pass of `--threads`. Returns the widened selection, and the inputs that did not fail. */
   async widen(selection: Selection, inputs: Input[], extraction?: Extraction): Promise<[Selection, Input[]]> {
     const { conversion, request: { types = RECORD_TYPES, pulls } } = this;
     if (pulls) {
@@ -107,31 +111,26 @@ class Extractor {
       const staying = "Each stays on disk between the passes while three times its size is free";
       log.warn`--threads reads these ${months} dumps twice. ${staying}; the others are downloaded twice`;
     }
-    const searched = types.length > 1 ? inputs : everyReading(inputs).filter(({ dump }) => dump.type === types[0]);
+    const searchesBothTypes = types.length > 1;
+    const searched = searchesBothTypes ? inputs : everyReading(inputs).filter(({ dump }) => dump.type === types[0]);
     const search = { conversion, selection, converting: this.#converting };
+    const searchInput: Visit<InputThreads> = async (input, chain) => {
+      const savedPath = extraction?.threadsPath(input.dump.type, input.place);
+      const threads = await findThreads(search, input, chain, savedPath);
+      // Reporting no records of the other type keeps the traversal from reading them or warning of them.
+      return searchesBothTypes ? threads : { ...threads, otherRecords: 0 };
+    };
     const failed = new Set<string>();
-    const widened = await widenToThreads(selection, (found) =>
-      this.#traverse(
-        searched,
-        async (input, chain) => {
-          const threads = await findThreads(
-            search,
-            input,
-            chain,
-            extraction?.threadsPath(input.dump.type, input.place),
-          );
-          // Its other type is no concern of this pass, unless matches are looked for there too.
-          return types.length > 1 ? threads : { ...threads, otherRecords: 0 };
-        },
-        async (outcome) => {
-          if ("error" in outcome) {
-            failed.add(outcome.label);
-            return await this.onOutcome(outcome);
-          }
-          found.add(outcome.result);
-          this.hasSearchedAll &&= outcome.result.wasRead;
-        },
-      ));
+    const searchAll = (found: FoundThreads): Promise<void> =>
+      this.#traverse(searched, searchInput, async (outcome) => {
+        if ("error" in outcome) {
+          failed.add(outcome.label);
+          return await this.onOutcome(outcome);
+        }
+        found.add(outcome.result);
+        this.hasSearchedAll &&= outcome.result.wasRead;
+      });
+    const widened = await widenToThreads(selection, searchAll);
     return [widened, inputs.filter(({ label }) => !failed.has(label))];
   }
 
@@ -153,9 +152,9 @@ class Extractor {
         await printing;
         await input.discard();
       }
-      tellOfLosses(input, tally, false);
+      warnOfLosses(input, tally, false);
       this.records += tally.kept;
-      this.#count(tally);
+      this.#noteCoverage(tally);
       return { source: input.dump.identity, extent: tally.extent, otherRecords: tally.otherRecords };
     };
     await this.#traverse(
@@ -164,7 +163,7 @@ class Extractor {
       (outcome) => this.onOutcome("error" in outcome ? outcome : { ...outcome, result: undefined }),
     );
     const { fields = extras } = "fields" in consumer.sink ? consumer.sink : {};
-    // A field that is not printed is not read either.
+    // A field that is not printed is not read either, so it must not be reported as empty.
     for (const name of extras) if (!fields.includes(name)) this.filledFields?.add(name);
     if (!consumer.wantsMore) this.filledFields = undefined;
     this.hasSearchedAll &&= consumer.wantsMore || wholeThreads;
@@ -182,9 +181,9 @@ class Extractor {
     const visit: Visit<WrittenInput> = async (input, chain) => {
       const written = await new InputWriter(writing, input, chain).run();
       await input.discard();
-      tellOfLosses(input, written, true);
+      warnOfLosses(input, written, true);
       this.records += written.kept;
-      this.#count(written.tally);
+      this.#noteCoverage(written.tally);
       return written;
     };
     await this.#traverse(inputs, visit, this.onOutcome);
@@ -214,9 +213,8 @@ export async function extract(
   const { pseudonyms } = request.selection;
   const conceal = (dump: DumpFile): DumpFile => {
     if (!folder) return dump;
-    return pseudonyms
-      ? withoutAnyName(dump, pseudonyms.key)
-      : withoutForgottenName(dump, conversion.engine.removalList());
+    if (pseudonyms) return withoutAnyName(dump, pseudonyms.key);
+    return withoutForgottenName(dump, conversion.engine.removalList());
   };
   const types = wholeThreads ? RECORD_TYPES : named ?? RECORD_TYPES;
   const found = findInputs({ given: request.inputs, named, types, pulls, out: folder?.directory, conceal }, downloads);
@@ -230,7 +228,7 @@ export async function extract(
   if (extraction) await claimOutputs(extraction, found.inputs, folder!.force, folder!.text?.extension);
   else assignPlaces(found.inputs);
   for (const failure of found.failures) await onOutcome(failure);
-  // Another extraction is not removed for the sake of one that has nothing to read.
+  // With nothing to read, stop before `begin`, which under --force would remove the folder's earlier extraction.
   if (found.inputs.length === 0) return { records: 0, unmatched: [] };
   await extraction?.begin(folder!.force);
 

@@ -31,10 +31,10 @@ export interface InputRecord extends InputFacts, Pick<Manifest, "revision"> {
   skipped: number;
   dropped: Record<string, number>;
   kept: number;
-  /** From the folder, with forward slashes. */
+  /** Relative to the folder, with forward slashes. */
   output: string;
   bytes: number;
-  /** For a file of text, by which a user's change to it is known. */
+  /** Set for a text file, to detect that the user has changed it. */
   outputSha256?: string;
 }
 
@@ -111,12 +111,12 @@ export class Extraction implements AsyncDisposable {
     return held !== undefined && !isDeepStrictEqual([held.selection, held.output], [selection, output]);
   }
 
-  /** Of whichever extraction the folder holds. */
+  /** They may be another extraction's: see `holdsAnother`. */
   get records(): InputRecord[] {
     return Object.values(this.#read()?.inputs ?? {}).filter(({ output }) => OUTPUT_PATH.test(output));
   }
 
-  /** Of whichever extraction the folder holds. */
+  /** It may be another extraction's: see `holdsAnother`. */
   recordOf(key: string): InputRecord | undefined {
     return this.#unsaved.has(key) ? this.#unsaved.get(key) : this.#read()?.inputs[key];
   }
@@ -171,7 +171,8 @@ export class Extraction implements AsyncDisposable {
     if (!force) this.refuseAnother();
     const replaces = this.holdsAnother;
     if (replaces) await this.#removeAnother();
-    await this.#write(replaces ? this.#fresh : this.#read() ?? this.#fresh);
+    const resumed = replaces ? undefined : this.#read();
+    await this.#write(resumed ?? this.#fresh);
     this.#running.use(await lock(this.#hidden("running.lock"), this.directory, { shared: true }));
   }
 
@@ -192,7 +193,7 @@ export class Extraction implements AsyncDisposable {
     for (const [key, record] of changes) if (this.#unsaved.get(key) === record) this.#unsaved.delete(key);
   }
 
-  /** Where the threads that an input's matches lie in are kept between runs. */
+  /** The file that keeps, between runs, the ids of the threads in which an input had matches. */
   threadsPath(type: RecordType, place: string): string {
     return this.#hidden(`${type}-${place}.threads`);
   }

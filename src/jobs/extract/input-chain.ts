@@ -61,7 +61,8 @@ export class InputChain implements Disposable {
         link.isRead = true;
       }
     };
-    return this.#catchingUp ??= readIds().finally(() => this.#catchingUp = undefined);
+    this.#catchingUp ??= readIds().finally(() => this.#catchingUp = undefined);
+    return this.#catchingUp;
   }
 
   /** Runs a plan over the input's dump. */

@@ -88,7 +88,7 @@ function monthInput(month: Month, type: RecordType, downloads: Downloads, choice
   const path = downloads.localPath(type, month);
   const name = monthlyDumpName(type, month);
   const isOnDisk = statIfExists(path) !== undefined;
-  // An empty fingerprint matches no content, and still tells it from a pipe.
+  // The fingerprint is empty, not missing: it matches no content, and a missing one would mark a pipe.
   const absent: DumpFile = {
     ...parseDumpName(name),
     path,
@@ -116,9 +116,11 @@ function monthInput(month: Month, type: RecordType, downloads: Downloads, choice
 
 export function findInputs(choice: InputChoice, downloads: Downloads): FoundInputs {
   const found: FoundInputs = { inputs: [], failures: [], unread: [] };
-  const taken = new Set<string>();
-  const take = (path: string, label: string, make: () => Input | undefined): void => {
-    if (taken.size === taken.add(resolve(path)).size) return;
+  const seenPaths = new Set<string>();
+  const addOnce = (path: string, label: string, make: () => Input | undefined): void => {
+    const absolute = resolve(path);
+    if (seenPaths.has(absolute)) return;
+    seenPaths.add(absolute);
     try {
       const input = make();
       if (input) found.inputs.push(input);
@@ -130,19 +132,20 @@ export function findInputs(choice: InputChoice, downloads: Downloads): FoundInpu
     if (isMonths) {
       for (const month of resolveMonths({ months: [text] }, downloads.catalog)) {
         for (const type of RECORD_TYPES.filter((type) => choice.types.includes(type))) {
-          take(downloads.localPath(type, month), `${month} ${type}`, () => monthInput(month, type, downloads, choice));
+          const path = downloads.localPath(type, month);
+          addOnce(path, `${month} ${type}`, () => monthInput(month, type, downloads, choice));
         }
       }
       continue;
     }
     const { paths, unread } = findDumps([text], choice.out);
     found.unread.push(...unread);
-    for (const path of paths) take(path, path, () => fileInput(path, choice));
+    for (const path of paths) addOnce(path, path, () => fileInput(path, choice));
   }
   return found;
 }
 
-/** With their sequels. */
+/** Each input, followed by its `sequel` if it has one. */
 export function everyReading(inputs: Input[]): Input[] {
   return inputs.flatMap((input) => input.sequel ? [input, input.sequel] : [input]);
 }

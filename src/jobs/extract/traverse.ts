@@ -41,7 +41,8 @@ export async function traverse<Result extends InputFacts>(
       try {
         const result = await (withRoom ? withRoom(() => visit(input, chain)) : visit(input, chain));
         chain.add(input, result);
-        return facts = result;
+        facts = result;
+        return result;
       } catch (error) {
         chain.addFailure(input, error);
         throw error;
@@ -54,7 +55,10 @@ export async function traverse<Result extends InputFacts>(
     const { sequel, dump, label } = input;
     if (!otherRecords) return;
     const others = `${spellCount(otherRecords)} ${otherType(dump.type)}`;
-    if (!sequel) return log.warn`${label}: passed over its ${others}`;
+    if (!sequel) {
+      log.warn`${label}: passed over its ${others}`;
+      return;
+    }
     if (isPipe(dump.identity)) {
       return await onOutcome({
         label,

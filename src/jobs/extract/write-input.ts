@@ -77,7 +77,7 @@ export class InputWriter {
     return manifest !== undefined && this.#folder.isComplete(manifest);
   }
 
-  /** The check to make once the input has been counted. It throws now if the place is not this input's to write. */
+  /** Throws if this input may not overwrite the output. Returns a further check, for when its records are counted. */
   async #claim(dump: DumpFile, earlier: InputRecord | undefined): Promise<(tally: Tally) => void> {
     const { force, text } = this.writing;
     if (text) await assertUntouched(this.#path, earlier);
@@ -89,7 +89,9 @@ export class InputWriter {
     }
     if (!force) refuseSecondPipe(held, given, this.#path);
     const mayBeFragment = !force && !isSameSource(earlier.source, dump.identity);
-    return ({ read }) => mayBeFragment && refuseShrinking(read, { ...earlier, records: earlier.read }, this.#path);
+    return ({ read }) => {
+      if (mayBeFragment) refuseShrinking(read, { ...earlier, records: earlier.read }, this.#path);
+    };
   }
 
   #plan(dump: DumpFile, sink: Sink): Plan {
@@ -112,7 +114,10 @@ export class InputWriter {
       source: dump.identity,
       settings: { engine: "native", shardRows, extras, removals: plan.removals },
     };
-    const finish = <Checked>(manifest: Checked): Checked => (check(), manifest);
+    const finish = <Checked>(manifest: Checked): Checked => {
+      check();
+      return manifest;
+    };
     const manifest = await writeFolder(
       engine.pool,
       { folder: this.#folder, description, minFreeBytes, finish },
@@ -172,7 +177,7 @@ export class InputWriter {
       bytes,
       outputSha256: text && await sha256OfFile(this.#folder.aside),
     };
-    // A file of text has no manifest of its own, so at no moment may one stand there that the record does not describe.
+    // Only the record describes a text file, so the order is: remove the old file, record, put the new one in place.
     if (text) await removeTree(this.#path);
     await extraction.record(keyOf(input), record, { urgent: text !== undefined || dump.month !== undefined });
     if (text) {
@@ -182,14 +187,17 @@ export class InputWriter {
     return { record, tally };
   }
 
-  /** What the input gave under its own name, before that name was forgotten. */
+  /** Removes the output that an earlier run wrote under the input's real name, before that name was forgotten. */
   async #removeUnconcealed(): Promise<void> {
     const { writing: { extraction, text }, input: { dump, original } } = this;
     const named = { dump, place: original.stem };
     const record = dump.stem === original.stem ? undefined : extraction.recordOf(keyOf(named));
     if (!record || !mayReplace(originOfRecord(record), originOf(original, true))) return;
     const path = join(extraction.directory, outputOf(named, text?.extension));
-    if (text) await assertUntouched(path, record).then(() => removeTree(path));
+    if (text) {
+      await assertUntouched(path, record);
+      await removeTree(path);
+    }
     await new ShardFolder(path).removeWithoutTrace();
     await removeTree(extraction.threadsPath(dump.type, named.place));
     await extraction.record(keyOf(named), undefined, { urgent: true });

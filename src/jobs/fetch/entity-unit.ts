@@ -97,9 +97,8 @@ export class EntityUnit {
     for (const shard of rewritten) {
       const source = { kind: "shards", parts: this.#heldPart([shard]) } as const;
       const ofShard = new Census();
-      for await (
-        const result of this.conversion.engine.run({ source, selection: EVERYTHING, sink: { kind: "census" } })
-      ) {
+      const plan: Plan = { source, selection: EVERYTHING, sink: { kind: "census" } };
+      for await (const result of this.conversion.engine.run(plan)) {
         if (result.census) ofShard.add(result.census);
       }
       census.addTotals(ofShard.subreddits(), ofShard.months, -1);
@@ -142,7 +141,8 @@ export class EntityUnit {
       minFreeBytes,
       kept: untouched.length ? { shards: untouched, census: await this.#censusWithout(rewritten) } : undefined,
       finish: (manifest) => {
-        const lineage = (onlyGains ? before?.lineage : undefined) ?? manifest.shards[0]?.sha256;
+        const inherited = onlyGains ? before?.lineage : undefined;
+        const lineage = inherited ?? manifest.shards[0]?.sha256;
         return { ...manifest, coverage: coverage(), lineage };
       },
     };
@@ -176,7 +176,9 @@ export class EntityUnit {
       };
     };
     const coverage = (): Coverage => {
-      const gained = coverageOf(intersect(gaps, [[first, last + 1]]), last, first <= last ? last : undefined);
+      const filled = intersect(gaps, [[first, last + 1]]);
+      const newest = first <= last ? last : undefined;
+      const gained = coverageOf(filled, last, newest);
       return joinCoverage(held, { ...gained, torrents: { [infoHash]: [wanted] } });
     };
     await this.#merge({ path, first: -Infinity, keepsAdded, coverage });

@@ -20,10 +20,10 @@ import { EntityUnit } from "./entity-unit.ts";
 import { apiFilePath, Journal } from "./journal.ts";
 import { mergeRecordFiles } from "./record-files.ts";
 
-/** Some thousands of requests to a free service. */
-const POLITE_RECORDS = 1_000_000;
-/** A stretch of fewer records says little of the pace. */
-const TELLING_RECORDS = 90;
+/** More than this takes thousands of requests to a free service, so the user is pointed to the dumps. */
+const MAX_POLITE_RECORDS = 1_000_000;
+/** A stretch of fewer records is too small to estimate the total from. */
+const MIN_RECORDS_TO_ESTIMATE = 90;
 
 export interface Fetching {
   conversion: Conversion;
@@ -59,9 +59,9 @@ interface ApiRun {
 }
 
 function looksHuge({ records, times: [, end] }: Stretch, [, gapEnd]: Interval): boolean {
-  if (records.length < TELLING_RECORDS) return false;
+  if (records.length < MIN_RECORDS_TO_ESTIMATE) return false;
   const perSecond = records.length / (end - records[0].time);
-  return perSecond * (gapEnd - end) >= POLITE_RECORDS;
+  return perSecond * (gapEnd - end) >= MAX_POLITE_RECORDS;
 }
 
 export class EntityFetcher {
@@ -73,7 +73,7 @@ export class EntityFetcher {
     this.#hasAdvised = entity.kind === "user";
   }
 
-  #remark(stretch: Stretch, gap: Interval): void {
+  #warnAbout(stretch: Stretch, gap: Interval): void {
     if (stretch.isDoubtful) {
       log.warn`${this.#label}: second ${stretch.times[0]} has more records than a page of the API; some may be missing`;
     }
@@ -99,7 +99,8 @@ export class EntityFetcher {
     // The API refuses a time of 0.
     const everything: Interval = [monthStart(REDDIT_BEGAN), now + 1];
     const covered = (): Coverage => joinCoverage(held, journal.progress.coverage);
-    const gaps = subtract(intersect([everything], [period ?? everything]), force ? [] : covered().settled);
+    const requested = intersect([everything], [period ?? everything]);
+    const gaps = subtract(requested, force ? [] : covered().settled);
     using meter = workspace.startMeter(this.#label, "rows");
     try {
       for (const gap of gaps) {
@@ -114,7 +115,7 @@ export class EntityFetcher {
           });
           meter.done += records.length;
           meter.detail = `at ${new Date(times[1] * 1000).toISOString().slice(0, 10)}`;
-          this.#remark(stretch, gap);
+          this.#warnAbout(stretch, gap);
         }
       }
       return { fetched: meter.done, coverage: finished(covered()) };
@@ -124,12 +125,13 @@ export class EntityFetcher {
     }
   }
 
-  /** Undefined when the API must do. */
+  /** Undefined when no torrent gives the records, so that all must come from the API. */
   async #download(): Promise<Download | undefined> {
     const { downloads } = this.fetching;
     if (!downloads) return undefined;
     if (!downloads.catalog.hasSubreddit(this.entity.name, this.type)) {
-      return void log.info`${this.#label}: no torrent in the catalog; using the API`;
+      log.info`${this.#label}: no torrent in the catalog; using the API`;
+      return undefined;
     }
     try {
       return await downloads.subreddit(this.entity.name, this.type);

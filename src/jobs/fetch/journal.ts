@@ -94,8 +94,10 @@ export class Journal {
   async rewrite(clear: (line: string) => string | undefined): Promise<void> {
     const { progress, records } = this;
     if (progress.coverage.covered.length === 0) return await this.clear();
-    await this.#removeFiles(this.#progressPath, this.sortedPath, ...records.bytes ? [] : [records.path]);
-    const bytes = records.bytes && await rewriteRecordFile(records, records.path, clear);
+    await this.#removeFiles(this.#progressPath, this.sortedPath);
+    let bytes = 0;
+    if (records.bytes) bytes = await rewriteRecordFile(records, records.path, clear);
+    else await this.#removeFiles(records.path);
     await this.save({ ...progress, bytes });
   }
 

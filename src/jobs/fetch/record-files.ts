@@ -29,7 +29,8 @@ async function* linesOf(
   let carried = Buffer.alloc(0);
   for (let position = 0; position < bytes;) {
     const chunk = Buffer.alloc(Math.min(CHUNK_BYTES, bytes - position));
-    if (await fill((target) => file.readSync(target) ?? 0, chunk) < chunk.length) throw new Error(`${path} has shrunk`);
+    const filled = await fill((target) => file.readSync(target) ?? 0, chunk);
+    if (filled < chunk.length) throw new Error(`${path} has shrunk`);
     const offset = position - carried.length;
     position += chunk.length;
     const joined = Buffer.concat([carried, chunk, ...position === bytes ? [NEWLINE] : []]);
@@ -74,7 +75,10 @@ export async function mergeRecordFiles(sources: RecordFile[], target: string): P
   const ids = new IdSet();
   const packed = Uint32Array.from(keys);
   const lastCopies: number[] = [];
-  for (let line = places.times.length - 1; line >= 0; line--) if (ids.add(packed, line)) lastCopies.push(line);
+  for (let line = places.times.length - 1; line >= 0; line--) {
+    const isNewId = ids.add(packed, line);
+    if (isNewId) lastCopies.push(line);
+  }
   lastCopies.sort((a, b) => places.times[a] - places.times[b] || a - b);
 
   using opened = new DisposableStack();
@@ -99,7 +103,8 @@ export async function rewriteRecordFile(
   let bytes = 0;
   await writeDurably(target, async (output) => {
     for await (const lines of linesOf(source)) {
-      const kept = Buffer.from(lines.flatMap(({ text }) => clear(text)?.concat("\n") ?? []).join(""));
+      const cleared = lines.flatMap(({ text }) => clear(text) ?? []);
+      const kept = Buffer.from(cleared.map((line) => `${line}\n`).join(""));
       bytes += kept.length;
       await writeAll(output, kept);
     }

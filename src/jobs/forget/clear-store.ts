@@ -77,7 +77,7 @@ async function clearUnit(conversion: Conversion, unit: Unit, list: RemovalList):
   return { unit, removed };
 }
 
-/** A lock's file outlives its unit, and is made before it. */
+/** A lock file bears its unit's name, and exists both before the unit is written and after it is removed. */
 async function clearLocks({ workspace }: Conversion, list: RemovalList): Promise<void> {
   for (const parent of shardParents(workspace.directories)) {
     for (const { name } of listDirectory(join(parent, HIDDEN))) {
@@ -86,10 +86,12 @@ async function clearLocks({ workspace }: Conversion, list: RemovalList): Promise
       const folder = new ShardFolder(join(parent, unit));
       if (folder.stamp()) continue;
       if (await isLocked(folder.lockFile)) {
-        log.warn`another arctic is writing ${
-          basename(folder.path)
-        }, and applies the list as it ends; if it is killed first, forget again`;
-      } else if (forgottenOf(list).isNamedIn(unit)) await folder.removeWithoutTrace(() => false);
+        const busy = basename(folder.path);
+        const advice = "if it is killed first, forget again";
+        log.warn`another arctic is writing ${busy}, and applies the list as it ends; ${advice}`;
+      } else if (forgottenOf(list).isNamedIn(unit)) {
+        await folder.removeWithoutTrace(() => false);
+      }
     }
   }
 }
@@ -103,7 +105,10 @@ export async function clearStore(conversion: Conversion, onOutcome: OnOutcome<Cl
   for (const unit of listUnits(directories)) {
     await attempt(targets, unitLabel(unit), () => clearUnit(conversion, unit, list));
   }
-  await attempt(targets, "API records", () => clearApiRecords(directories, list).then(() => ({ removed: 0 })));
+  await attempt(targets, "API records", async () => {
+    await clearApiRecords(directories, list);
+    return { removed: 0 };
+  });
   for (const folder of scratchFolders(directories)) await folder.remove(({ madeBy }) => madeBy === "publish");
   // Half-written shards of a killed run hold rows too.
   for await (const { clear } of findLeftovers(directories)) await clear();

@@ -40,21 +40,22 @@ function coverage(ledger: Ledger): string {
   const isIncomplete = (key: MonthKey): boolean => !ledger.records.get(key)!.complete && !ledger.rows.has(key);
   const incomplete = [...ledger.records.keys()].filter(isIncomplete).sort().join(", ");
   const warning = `\n\n**Incomplete:** ${incomplete}. Some of the shards are here, and the rest are being uploaded.`;
-  return (ledger.rows.size ? lines.join("\n") : "No month is finished yet.") + (incomplete.length ? warning : "");
+  const table = ledger.rows.size ? lines.join("\n") : "No month is finished yet.";
+  return incomplete ? table + warning : table;
 }
 
 function chart(ledger: Ledger, type: RecordType): string {
   const rows = finished(ledger, type);
-  const most = Math.max(...Array.from(rows.values(), (row) => Number(row.count)));
+  const max = Math.max(...Array.from(rows.values(), (row) => Number(row.count)));
   const lines = Array.from(Map.groupBy(rows.values(), (row) => row.year), ([year, held]) => {
     const counts = monthsBetween(`${year}-01`, `${year}-12`).map((month) =>
       rows.has(month) ? Number(rows.get(month)!.count) : undefined
     );
-    return `${year} ${[...sparks(counts, most)].map((spark) => spark.repeat(3)).join(" ")} ${
-      number(sum(held, "count")).padStart(13)
-    }`;
+    const bars = [...sparks(counts, max)].map((spark) => spark.repeat(3)).join(" ");
+    const total = number(sum(held, "count")).padStart(13);
+    return `${year} ${bars} ${total}`;
   });
-  const heading = `Rows of ${type} a month; the tallest bar is ${number(most)}.`;
+  const heading = `Rows of ${type} a month; the tallest bar is ${number(max)}.`;
   return [heading, "", "```text", "     Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec          year", ...lines, "```"]
     .join("\n");
 }
@@ -64,6 +65,10 @@ function body(repo: string, ledger: Ledger, types: RecordType[]): string {
   const unverified = [...ledger.records].filter(([, { source }]) => !source.verified).map(([key]) => key).sort();
   const columns = (type: RecordType): string =>
     `**${type}:** ${schemaOf(type).map(({ name, type }) => `\`${name}\` ${type}`).join(", ")}.`;
+  const charts = types.filter((type) => finished(ledger, type).size).map((type) => chart(ledger, type));
+  const caveat = unverified.length
+    ? ` These came from files that were not checked against a torrent, and may be partial: ${unverified.join(", ")}.`
+    : "";
   return `# Reddit comments and submissions
 
 The public Reddit archive as Parquet, a folder for each month: \`data/<type>/YYYY/MM/NNN.parquet\`. \`stats.csv\` lists
@@ -71,11 +76,7 @@ each finished month.
 
 ## Coverage
 
-${
-    [coverage(ledger), ...types.filter((type) => finished(ledger, type).size).map((type) => chart(ledger, type))].join(
-      "\n\n",
-    )
-  }
+${[coverage(ledger), ...charts].join("\n\n")}
 
 ## Loading
 
@@ -100,11 +101,7 @@ A field that the source lacks is null. Lengths count code points, and \`created_
 ## Provenance
 
 Converted by arctic from the monthly dumps that Pushshift and Arctic Shift collected. Each record is as it was when it was
-collected, so scores and edits are not current. \`arctic.json\` gives the source and settings of each month that it lists.${
-    unverified.length
-      ? ` These came from files that were not checked against a torrent, and may be partial: ${unverified.join(", ")}.`
-      : ""
-  }
+collected, so scores and edits are not current. \`arctic.json\` gives the source and settings of each month that it lists.${caveat}
 
 ## Rights and removal
 
@@ -142,8 +139,7 @@ export function updateCard(card: string | undefined, repo: string, ledger: Ledge
   // With a mark missing there is no telling whose the text is, so all of it stays.
   const end = text.indexOf(END);
   const start = end < 0 ? -1 : text.lastIndexOf("<!-- arctic:start", end);
-  const page = start < 0
-    ? `\n${ours}\n${text.trim() && `\n${text}`}`
-    : text.slice(0, start) + ours + text.slice(end + END.length);
+  const ownersText = text.trim() ? `\n${text}` : "";
+  const page = start < 0 ? `\n${ours}\n${ownersText}` : text.slice(0, start) + ours + text.slice(end + END.length);
   return `---\n${frontMatter(yaml, types)}---\n${page}`;
 }

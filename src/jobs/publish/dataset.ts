@@ -18,7 +18,7 @@ import {
 } from "./ledger.ts";
 
 /** Users report a limit of 128. */
-const COMMITS_AN_HOUR = 120;
+const MAX_COMMITS_PER_HOUR = 120;
 const HOUR_MS = 3_600_000;
 const MAX_LOST_RACES = 50;
 
@@ -94,8 +94,10 @@ export class Dataset {
     return this.#snapshot;
   }
 
-  async #keepPace(): Promise<void> {
-    const wait = (this.#commitTimes.at(-COMMITS_AN_HOUR) ?? -Infinity) + HOUR_MS - performance.now();
+  async #waitForRateLimit(): Promise<void> {
+    const windowStart = this.#commitTimes.at(-MAX_COMMITS_PER_HOUR);
+    if (windowStart === undefined) return;
+    const wait = windowStart + HOUR_MS - performance.now();
     if (wait <= 0) return;
     log.info`waiting ${Math.ceil(wait / 1000)} s, to stay under the Hub's commits an hour`;
     await sleep(wait);
@@ -119,7 +121,7 @@ export class Dataset {
       path,
       content: new Blob([text]),
     }));
-    await this.#keepPace();
+    await this.#waitForRateLimit();
     // Until the reply comes, there is no knowing what the Hub holds: a commit can land and still time out.
     this.#snapshot = undefined;
     const commit = await this.repo.commit({ title, deleted, added: [...added, ...texts] }, snapshot.commit, onSent);
@@ -146,7 +148,9 @@ export class Dataset {
           this.halting.signal.throwIfAborted();
           const landed = await patiently(this.repo.options, () => this.#attempt(key, plan, onSent));
           if (landed === undefined) return;
-          if (!landed) await sleep(Math.random() * 100 * ++lost);
+          if (landed) continue;
+          lost++;
+          await sleep(Math.random() * 100 * lost);
         }
         throw new StalledError("other commits keep coming first; run the same command again to resume");
       } catch (error) {

@@ -63,7 +63,8 @@ export class MonthUpload implements ShardWatcher {
     const missing = shards.filter((shard) => held.get(this.#pathOf(shard)) !== shard.sha256);
     const ours = new Set(shards.map((shard) => this.#pathOf(shard)));
     const others = [...held.keys()].filter((path) => path.endsWith(".parquet") && !ours.has(path));
-    // Beyond our shards the Hub may hold later ones of the same conversion. Once one of ours differs, they are not.
+    // Other shards on the Hub may be later ones of this same conversion, left by an interrupted run. They are stale
+    // once one of ours is missing there, or once the month is finished.
     const stale = row || missing.length ? others : [];
     const current = ledger.rows.get(key);
     const isReplaced = current !== undefined && current.committed_at === replaces?.committed_at;
@@ -116,7 +117,8 @@ export class MonthUpload implements ShardWatcher {
 
   #isFullBatch(shards: Shard[]): boolean {
     const { commitShards, diskBytes } = this.options;
-    const maxShards = Math.min((commitShards ?? BATCH_SHARDS) || Infinity, MAX_OPERATIONS);
+    const askedShards = commitShards ?? BATCH_SHARDS;
+    const maxShards = askedShards ? Math.min(askedShards, MAX_OPERATIONS) : MAX_OPERATIONS;
     const maxBytes = Math.min(commitShards === undefined ? BATCH_BYTES : Infinity, diskBytes / 4);
     return shards.length >= maxShards || shards.length > 0 && totalBytes({ shards }) >= maxBytes;
   }
@@ -127,7 +129,7 @@ export class MonthUpload implements ShardWatcher {
     if (this.#isFullBatch(this.#shards.slice(this.#batched))) {
       await this.#uploading;
       this.#uploading = this.#upload();
-      // A failure is met at the next batch.
+      // A failure is thrown where the upload is next awaited. This only keeps it from counting as unhandled.
       this.#uploading.catch(() => {});
       if (!this.options.overlaps) await this.#uploading;
     }

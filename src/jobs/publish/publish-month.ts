@@ -59,7 +59,7 @@ interface Source extends Pick<Manifest, "source" | "verified"> {
   downloadSeconds: number;
 }
 
-const isPublishings = ({ madeBy }: Manifest): boolean => madeBy === "publish";
+const isMadeByPublish = ({ madeBy }: Manifest): boolean => madeBy === "publish";
 
 /** Whether the ledger's row stands. One made under an older removal list does not. */
 export function isPublished(ledger: Ledger, key: MonthKey, removals?: string): boolean {
@@ -92,10 +92,9 @@ export class MonthPublisher {
       selection: EVERYTHING,
       sink: { kind: "count" },
     } as const;
+    const results = this.publishing.conversion.engine.run(plan, { label: `${dump.identity.name} (counting)` });
     let records = 0;
-    for await (
-      const { rows } of this.publishing.conversion.engine.run(plan, { label: `${dump.identity.name} (counting)` })
-    ) {
+    for await (const { rows } of results) {
       records += rows;
       if (records >= this.#minRecords) return;
     }
@@ -107,7 +106,7 @@ export class MonthPublisher {
     const { conversion, converting } = this.publishing;
     const folder = this.#stored;
     const held = folder.read()?.manifest;
-    if (!held || isPublishings(held) || held.settings.extras.length || !folder.isComplete(held)) return undefined;
+    if (!held || isMadeByPublish(held) || held.settings.extras.length || !folder.isComplete(held)) return undefined;
     if (!held.verified && held.records < this.#minRecords) {
       throw fragmentError(`the import of ${held.source.name}`, held.records, this.type, this.month);
     }
@@ -122,23 +121,25 @@ export class MonthPublisher {
   #folderFor(dump: DumpFile): ShardFolder {
     const { conversion, dataset, keep } = this.publishing;
     const stored = this.#stored.read()?.manifest;
-    if (stored && !isPublishings(stored)) return this.#scratch;
+    if (stored && !isMadeByPublish(stored)) return this.#scratch;
     const isReady = stored && isDone(stored, { ...recipeOf(conversion, []), source: dump.identity });
-    return !dataset || keep || isReady ? this.#stored : this.#scratch;
+    const isDryRun = !dataset;
+    if (isDryRun || keep || isReady) return this.#stored;
+    return this.#scratch;
   }
 
   async #dumpSource(): Promise<Source> {
     const { publishing: { downloads, converting }, month, type } = this;
     const local = downloads.localPath(type, month);
-    const isBrought = statIfExists(local) !== undefined && !await downloads.verifiedBy(type, month);
-    const download = isBrought ? undefined : await downloads.month(type, month, "publish");
+    const isUnverifiedFile = statIfExists(local) !== undefined && !await downloads.verifiedBy(type, month);
+    const download = isUnverifiedFile ? undefined : await downloads.month(type, month, "publish");
     const dump = describeDump(download?.path ?? local, type);
-    if (isBrought && this.#minRecords) await converting(() => this.#refuseFragment(dump));
+    if (isUnverifiedFile && this.#minRecords) await converting(() => this.#refuseFragment(dump));
     const { infoHash, seconds: downloadSeconds = 0 } = download ?? {};
     return {
       dump,
       source: dump.identity,
-      verified: !isBrought,
+      verified: !isUnverifiedFile,
       infoHash,
       folder: this.#folderFor(dump),
       downloadSeconds,
@@ -148,13 +149,13 @@ export class MonthPublisher {
   /** Deletes what publishing made, in this run or an earlier one. With `keep` it becomes the user's instead. */
   async #tidy(): Promise<void> {
     const { publishing: { downloads, keep }, month, type } = this;
-    if (!keep) await this.#stored.remove(isPublishings);
+    if (!keep) await this.#stored.remove(isMadeByPublish);
     else if (this.#stored.stamp()) {
       using _writer = await this.#stored.lock();
       const manifest = this.#stored.read()?.manifest;
-      if (manifest && isPublishings(manifest)) await this.#stored.writeManifest(adoptedBy(manifest, "pull"));
+      if (manifest && isMadeByPublish(manifest)) await this.#stored.writeManifest(adoptedBy(manifest, "pull"));
     }
-    await this.#scratch.remove(isPublishings);
+    await this.#scratch.remove(isMadeByPublish);
     await this.#scratch.recover();
     await (keep ? downloads.keep(type, month) : downloads.discard(type, month, "publish"));
   }

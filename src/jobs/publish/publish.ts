@@ -33,7 +33,8 @@ export interface PublishRequest extends MonthChoice, Pick<Publishing, "keep" | "
 
 function readToken({ services: { hubToken } }: Workspace): string | undefined {
   const token = (hubToken.value ?? readTextIfExists(hubToken.path))?.trim();
-  if (!token || /^hf_[!-~]+$/.test(token)) return token || undefined;
+  if (!token) return undefined;
+  if (/^hf_[!-~]+$/.test(token)) return token;
   throw new UsageError(
     `${hubToken.value ? "HF_TOKEN" : hubToken.path} is not a Hugging Face token, which starts with hf_`,
   );
@@ -48,7 +49,10 @@ async function findDataset(
   const { services: { hubUrl }, userAgent, timeoutMs, signal } = workspace;
   const token = readToken(workspace);
   if (!token && commits) throw new UsageError("--commit needs a token: set HF_TOKEN, or run hf auth login");
-  if (!token) return void log.warn`there is no token, so this dry run does not read the dataset's ledger`;
+  if (!token) {
+    log.warn`there is no token, so this dry run does not read the dataset's ledger`;
+    return undefined;
+  }
   const options = { hubUrl, token, userAgent, timeoutMs, stallMs, signal };
   const owner = await patiently(options, () => tokenOwner(options));
   if (commits && !owner.canWrite) throw new BlockedError("the token can only read; make one that can write");

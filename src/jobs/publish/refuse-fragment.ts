@@ -13,8 +13,9 @@ const SHARE_OF_ESTIMATE = 0.5;
 export function minWholeMonth(type: RecordType, month: Month): number {
   const known = knownRecords(type, month);
   if (known !== undefined) return known * SHARE_OF_KNOWN;
-  // Before the archive begins there is no whole month to have.
-  return estimatedRecords(type, month) * SHARE_OF_ESTIMATE || Infinity;
+  const estimate = estimatedRecords(type, month);
+  // Before the archive begins there is no estimate, and no file passes for a whole month.
+  return estimate ? estimate * SHARE_OF_ESTIMATE : Infinity;
 }
 
 export function fragmentError(name: string, records: number, type: RecordType, month: Month): Error {

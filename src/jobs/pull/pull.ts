@@ -106,7 +106,7 @@ export async function pull(
   };
 
   const targets = { signal: workspace.signal, onOutcome };
-  // A dump keeps its place until it is converted, which bounds how far downloads run ahead.
+  // A dump counts against the concurrency until it is converted, which bounds how far downloads run ahead.
   const concurrency = maxDownloads + (converts ? maxProcess : 0);
   await runMonthJobs(
     workspace,
@@ -115,5 +115,6 @@ export async function pull(
     concurrency,
   );
   if (conversion) await finishWriting(conversion, written);
-  return unmatchedNames("extras", written.size ? extras.filter((name) => !filledFields.has(name)) : []);
+  const emptyExtras = written.size ? extras.filter((name) => !filledFields.has(name)) : [];
+  return unmatchedNames("extras", emptyExtras);
 }

@@ -14,13 +14,14 @@ const INDEXED = `
     (SELECT total(records) FROM subreddits WHERE unit = id) AS bySubreddit
   FROM units`;
 
+const keyOf = (unit: Unit): string => `${unit.kind} ${unitLabel(unit)}`;
+
 function differences(path: string, manifests: Map<string, Manifest | undefined>): string[] {
   using db = new DatabaseSync(path, { readOnly: true, timeout: BUSY_TIMEOUT_MS });
   const [verdict] = Object.values(db.prepare("PRAGMA quick_check(1)").get()!);
   if (verdict !== "ok") throw new Error(String(verdict));
-  const indexed = new Map(
-    db.prepare(INDEXED).all().map((row) => [`${row.kind} ${unitLabel(row as unknown as Unit)}`, row]),
-  );
+  const rows = db.prepare(INDEXED).all();
+  const indexed = new Map(rows.map((row) => [keyOf(row as unknown as Unit), row]));
   return [...new Set([...manifests.keys(), ...indexed.keys()])].filter((key) => {
     const row = indexed.get(key);
     const manifest = manifests.get(key);
@@ -36,10 +37,8 @@ export function checkInventory(path: string, units: { unit: Unit; manifest?: Man
   const found = (problem: string): Problem[] => [{ subject: "index", problem, remedy: REPAIR }];
   if (!statIfExists(path)) return units.some(({ manifest }) => manifest) ? found("it is missing") : [];
   try {
-    const keys = differences(
-      path,
-      new Map(units.map(({ unit, manifest }) => [`${unit.kind} ${unitLabel(unit)}`, manifest])),
-    );
+    const manifests = new Map(units.map(({ unit, manifest }) => [keyOf(unit), manifest]));
+    const keys = differences(path, manifests);
     return keys.length ? found(`it disagrees with the store on ${keys.length} units, such as the ${keys[0]}`) : [];
   } catch (error) {
     return found(`it cannot be read (${messageOf(error)})`);

@@ -11,7 +11,7 @@ import type { HeldFolder, ShardFolder } from "../shard-folder.ts";
 import { readSubredditCounts } from "../subreddit-counts.ts";
 import type { Problem } from "./problem.ts";
 
-function importAgain({ kind, name, type }: Unit, folder: ShardFolder, manifest?: Manifest): string {
+function reimportRemedy({ kind, name, type }: Unit, folder: ShardFolder, manifest?: Manifest): string {
   if (kind === "subreddit" || kind === "user") {
     return `move ${folder.path} away, then: arctic ${kind === "user" ? "user " : "sub r/"}${name} --kind ${type}`;
   }
@@ -61,10 +61,10 @@ export async function checkUnit(
     held = folder.read();
   } catch (error) {
     const isDamaged = error instanceof DamagedManifest;
-    const remedy = isDamaged ? importAgain(unit, folder) : "see the problem; arctic has changed nothing";
+    const remedy = isDamaged ? reimportRemedy(unit, folder) : "see the problem; arctic has changed nothing";
     return { problems: [{ subject, problem: isDamaged ? "its manifest is damaged" : messageOf(error), remedy }] };
   }
-  const remedy = importAgain(unit, folder, held?.manifest);
+  const remedy = reimportRemedy(unit, folder, held?.manifest);
   if (!held) {
     return {
       problems: folder.strangers().length ? [{ subject, problem: "its shards have no manifest", remedy }] : [],

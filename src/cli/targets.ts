@@ -16,19 +16,24 @@ export class Targets<Result> {
     const { label } = outcome;
     if ("result" in outcome) {
       this.#done++;
-      return void await this.print(outcome.result, label);
+      await this.print(outcome.result, label);
+      return;
     }
     const { error } = outcome;
     if (error instanceof EmptyFileError) this.#empty++;
-    if (error instanceof NoDataError || error instanceof EmptyFileError) return log.warn`${label}: ${error.message}`;
+    if (error instanceof NoDataError || error instanceof EmptyFileError) {
+      log.warn`${label}: ${error.message}`;
+      return;
+    }
     this.#failures.push(exitCodeOf(error));
     log.error`${label}: ${messageOf(error)}`;
     if (error instanceof Error) log.debug`${error.stack}`;
   };
 
   get exitCode(): number {
-    const gravest = [EXIT.stalled, EXIT.blocked].find((code) => this.#failures.includes(code));
-    if (this.#failures.length) return gravest ?? (this.#done ? EXIT.partial : EXIT.failed);
+    if (this.#failures.includes(EXIT.stalled)) return EXIT.stalled;
+    if (this.#failures.includes(EXIT.blocked)) return EXIT.blocked;
+    if (this.#failures.length) return this.#done ? EXIT.partial : EXIT.failed;
     if (this.#done) return EXIT.done;
     return this.#empty ? EXIT.failed : EXIT.noData;
   }

@@ -60,11 +60,12 @@ function textFormat({ settings: { output, formatChosen } }: Context, extras: str
   if (!formatChosen) return undefined;
   const printerOf = (shape: Shape, write: (bytes: Uint8Array) => Promise<void>): PrintedRecords =>
     new PrintedRecords([shape], output, { color: false, write: (bytes) => write(bytes).then(() => true) });
-  // A wrong field is to fail now, not after a download.
+  // Making a printer checks the field names, so a wrong one fails now and not after a download.
   printerOf({ type: "comments", fields: fieldNames("comments", extras) }, async () => {});
+  const hasOwnExtension = /^(jsonl?|[ct]sv)$/.test(output.format) && output.template === undefined;
   return {
     settings,
-    extension: /^(jsonl?|[ct]sv)$/.test(output.format) && output.template === undefined ? output.format : "txt",
+    extension: hasOwnExtension ? output.format : "txt",
     open: async (shape, file) => {
       const printer = printerOf(shape, (bytes) => writeAll(file, bytes));
       await printer.begin();

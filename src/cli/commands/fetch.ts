@@ -38,7 +38,9 @@ export async function run(context: Context, { kind, names, after, before, ...res
   // Parallel requests have been seen to fail together, so there is one at a time unless the user asks.
   const concurrency = context.settings.limits.workers || 1;
   await using report = context.report(FIELDS);
-  const print = async (fetched: Fetched): Promise<void> => void await report.print([fetched]);
+  const print = async (fetched: Fetched): Promise<void> => {
+    await report.print([fetched]);
+  };
   const targets = new Targets<void>();
   await fetchEntities(context.workspace(), { ...rest, entities, period, concurrency }, print, targets.onOutcome);
   return targets.exitCode;

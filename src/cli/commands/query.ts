@@ -25,11 +25,13 @@ export async function run(context: Context, { scope: text, user, flags }: QueryA
     request,
     (shapes) => openRecordOutput(context, shapes, wholeThreads),
   );
-  // A name that is the scope itself has its own message.
-  const isListed = ({ list }: { list: string }): boolean =>
-    list !== "subreddits" && list !== "authors" ||
-    Boolean(list === "subreddits" ? flags.subreddit : flags.author);
-  tellOfUnmatched(summary.unmatched.filter(isListed));
+  // Only names from flags are reported here. A name given as the scope gets its own message below.
+  const isFromFlag = ({ list }: { list: string }): boolean => {
+    if (list === "subreddits") return Boolean(flags.subreddit);
+    if (list === "authors") return Boolean(flags.author);
+    return true;
+  };
+  tellOfUnmatched(summary.unmatched.filter(isFromFlag));
   if (!summary.holdsAny) throw new NoDataError(`nothing of that is held; ${remedy}`);
   tellOfNotHeld(summary.notHeld);
   if (summary.records === 0) throw new NoDataError("no record matches");

@@ -3,9 +3,9 @@ import { everyCommand, type Flag, type Outline, quoted, type Suggestions } from 
 const flagNames = (flags: Flag[]): string => flags.flatMap(({ names }) => names).join(" ");
 
 function suggesting(suggestions: Suggestions, commands: string[] = []): string {
-  const [words, paths] = typeof suggestions === "string"
-    ? [commands, suggestions]
-    : [[...commands, ...suggestions], ""];
+  const isPath = typeof suggestions === "string";
+  const words = isPath ? commands : [...commands, ...suggestions];
+  const paths = isPath ? suggestions : "";
   return `words=${quoted(words.join(" "))} paths=${paths}`;
 }
 

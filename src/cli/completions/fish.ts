@@ -4,9 +4,8 @@ const quoted = (text: string): string => `'${text.replace(/[\\']/g, "\\$&")}'`;
 
 function suggesting(suggestions: Suggestions): string {
   if (suggestions === "files") return "-F";
-  return `-f -a ${
-    quoted(suggestions === "folders" ? "(__fish_complete_directories (commandline -ct))" : suggestions.join(" "))
-  }`;
+  const words = suggestions === "folders" ? "(__fish_complete_directories (commandline -ct))" : suggestions.join(" ");
+  return `-f -a ${quoted(words)}`;
 }
 
 function rules({ path, flags, operands, commands }: Outline, isRoot: boolean): string[] {

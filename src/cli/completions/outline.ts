@@ -17,13 +17,13 @@ export interface Outline {
   /** Such as `arctic sub info`. */
   path: string;
   description: string;
-  /** Those of the root hold everywhere. */
+  /** The root's flags apply to every command. */
   flags: Flag[];
   operands: Suggestions;
   commands: Outline[];
 }
 
-/** A parser knows its choices; a path shows in the name that help gives the value. */
+/** The parser's choices, if any. Otherwise the placeholder in the help, such as `<dir>`, tells if it is a path. */
 function suggestionsFor(placeholder: string, parser?: object): Suggestions {
   if (parser && "choices" in parser) return parser.choices as string[];
   if (placeholder === "dir") return "folders";

@@ -9,13 +9,11 @@ function action(suggestions: Suggestions): string {
 
 function specs({ names, description, suggestions }: Flag): string[] {
   const help = `[${description.replace(/[\\[\]:]/g, "\\$&")}]`;
-  return names.map((name) =>
-    quoted(
-      suggestions
-        ? `*${name}${name.startsWith("--") ? "=" : "+"}${help}:value:${action(suggestions)}`
-        : `${name}${help}`,
-    )
-  );
+  return names.map((name) => {
+    if (!suggestions) return quoted(`${name}${help}`);
+    const valueMark = name.startsWith("--") ? "=" : "+";
+    return quoted(`*${name}${valueMark}${help}:value:${action(suggestions)}`);
+  });
 }
 
 function body({ operands, commands }: Outline, flags: Flag[]): string {

@@ -11,8 +11,8 @@ import { type HttpOptions, request, secondsToWait } from "../http.ts";
 /** Its operator calls about two requests a second fine. */
 export const POLITE_GAP_MS = 500;
 const RETRIES = 7;
-const USUAL_RATE_WAIT_S = 30;
-const LONGEST_RATE_WAIT_S = 300;
+const DEFAULT_RATE_WAIT_S = 30;
+const MAX_RATE_WAIT_S = 300;
 /** A slow query is answered with 422, and a smaller page helps. `auto` is 100 to 1,000. */
 const LIMITS = ["auto", "100", "50", "20"];
 
@@ -67,9 +67,9 @@ export class ArcticShift {
     const { status, headers, body } = await request(url, this.options);
     if (status === 401 || status === 403) throw new AbortError(new BlockedError(`the API refused us (HTTP ${status})`));
     if (status === 429) {
-      const wait = secondsToWait(headers) ?? USUAL_RATE_WAIT_S;
+      const wait = secondsToWait(headers) ?? DEFAULT_RATE_WAIT_S;
       const limited = new RateLimited(`the API limits our rate for another ${wait} s`);
-      if (wait > LONGEST_RATE_WAIT_S) throw new AbortError(limited);
+      if (wait > MAX_RATE_WAIT_S) throw new AbortError(limited);
       log.info`${limited.message}; waiting`;
       this.#nextStart = performance.now() + wait * 1000;
       throw limited;
@@ -98,12 +98,11 @@ export class ArcticShift {
     };
     const attempt = async (): Promise<Page> => {
       const limit = LIMITS[this.#limitStep];
-      url.search = new URLSearchParams(
-        Object.entries({ ...query, limit }).map(([name, value]) => [name, String(value)]),
-      ).toString();
+      const parameters = Object.entries({ ...query, limit }).map(([name, value]) => [name, String(value)]);
+      url.search = new URLSearchParams(parameters).toString();
       const records = await this.#request(url);
       const direction = sort === "asc" ? 1 : -1;
-      const isSorted = records.slice(1).every(({ time }, before) => (time - records[before].time) * direction >= 0);
+      const isSorted = records.slice(1).every(({ time }, previous) => (time - records[previous].time) * direction >= 0);
       if (!isSorted || records.some(({ time }) => time <= after || time >= before)) {
         throw new Error("its records are not those asked for");
       }
@@ -123,7 +122,8 @@ export class ArcticShift {
       });
     } catch (error) {
       if (error instanceof BlockedError) {
-        throw this.#refusal ??= new BlockedError(`${error.message}; run the command again later to continue`);
+        this.#refusal ??= new BlockedError(`${error.message}; run the command again later to continue`);
+        throw this.#refusal;
       }
       throw new Error(`the API failed (${messageOf(error)}); run the command again to continue`, { cause: error });
     }

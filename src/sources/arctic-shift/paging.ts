@@ -21,7 +21,7 @@ export interface Stretch {
   isDoubtful: boolean;
 }
 
-/** Pages from the two ends of a second have met if the one ends as the other does, reversed. */
+/** Whether pages read from the two ends of a second overlap: both end with the same records, in opposite order. */
 function haveMet(rising: ApiRecord[], falling: ApiRecord[]): boolean {
   const overlap = falling.length - falling.findIndex(({ id }) => id === rising.at(-1)!.id);
   return overlap >= 2 && overlap <= falling.length &&
@@ -31,20 +31,21 @@ function haveMet(rising: ApiRecord[], falling: ApiRecord[]): boolean {
 export async function* readStretches(fetchPage: FetchPage, [start, end]: Interval): AsyncGenerator<Stretch> {
   // What has been seen from `start` on.
   let unread = new Map<string, ApiRecord>();
-  const take = (records: ApiRecord[]): void => records.forEach((record) => unread.set(record.id, record));
+  let tries = 0;
+  const remember = (records: ApiRecord[]): void => records.forEach((record) => unread.set(record.id, record));
   const advance = (to: number, isDoubtful = false): Stretch => {
     const seen = [...unread.values()].sort((a, b) => a.time - b.time);
     const records = seen.filter(({ time }) => time < to);
     const stretch: Stretch = { records, times: [start, to], newest: seen.at(-1)?.time, isDoubtful };
     unread = new Map(seen.filter(({ time }) => time >= to).map((record) => [record.id, record]));
-    [start, tries] = [to, 0];
+    start = to;
+    tries = 0;
     return stretch;
   };
-  let tries = 0;
 
   while (start < end) {
     const rising = await fetchPage(start - 1, end, "asc");
-    take(rising.records);
+    remember(rising.records);
     const last = rising.records.at(-1)?.time ?? end;
     if (last > start) {
       yield advance(last);
@@ -54,10 +55,14 @@ export async function* readStretches(fetchPage: FetchPage, [start, end]: Interva
     let falling = await fetchPage(start - 1, end, "desc");
     const isLastSecond = falling.records.every(({ time }) => time === start);
     if (!isLastSecond) falling = await fetchPage(start - 1, start + 1, "desc");
-    take(falling.records);
+    remember(falling.records);
     const isAllThere = isLastSecond && !rising.mayBeFull && unread.size === rising.records.length &&
       unread.size === falling.records.length;
-    if (isAllThere || haveMet(rising.records, falling.records)) yield advance(isLastSecond ? end : start + 1);
-    else if (++tries === TRIES_AT_ONE_SECOND) yield advance(start + 1, true);
+    if (isAllThere || haveMet(rising.records, falling.records)) {
+      yield advance(isLastSecond ? end : start + 1);
+      continue;
+    }
+    tries++;
+    if (tries === TRIES_AT_ONE_SECOND) yield advance(start + 1, true);
   }
 }

@@ -4,20 +4,26 @@ import { isMonth } from "../../records/months.ts";
 import type { Listing } from "./files.ts";
 
 const MONTHS = /^[\s~*_]*(\d{4})(-\d\d)?(?![\d-])(?:\s*(?:-|–|to)\s*(\d{4})(-\d\d)?(?![\d-]))?/;
-/** Strokes, which may close a link's label; the end of a link; or the hash in one. */
+/** A strikethrough mark (`~~`), which may close a link's label; the end of a link; or the info hash in a link. */
 const MARK = /(~~)(\]\()?|\)|academictorrents\.com\/details\/([0-9a-f]{40})(?![0-9a-f])/gi;
-/** No dump is this late, and a slip of the pen must not add thousands of months. */
-const LAST_YEAR = "2099";
+/** No dump is this late, and a typo on the page must not add thousands of months. */
+const MAX_YEAR = "2099";
 
 const cellsOf = (row: string): string[] => row.trim().replace(/^\|/, "").split(/(?<!\\)\|/);
 const isStruckAt = (text: string, position: number): boolean => text.slice(0, position).split("~~").length % 2 === 0;
 
 function* linksIn(cell: string): Generator<{ infoHash: string; isStruck: boolean }> {
-  let [isInStrokes, isLabelStruck] = [false, false];
-  for (const [, strokes, labelEnd, infoHash] of cell.matchAll(MARK)) {
-    if (infoHash) yield { infoHash: infoHash.toLowerCase(), isStruck: isInStrokes || isLabelStruck };
-    else if (!strokes) isLabelStruck = false;
-    else [isInStrokes, isLabelStruck] = [!isInStrokes, isLabelStruck || labelEnd !== undefined];
+  let isInStrikethrough = false;
+  let isLabelStruck = false;
+  for (const [, tildes, labelEnd, infoHash] of cell.matchAll(MARK)) {
+    if (infoHash) {
+      yield { infoHash: infoHash.toLowerCase(), isStruck: isInStrikethrough || isLabelStruck };
+    } else if (tildes) {
+      isInStrikethrough = !isInStrikethrough;
+      if (labelEnd !== undefined) isLabelStruck = true;
+    } else {
+      isLabelStruck = false;
+    }
   }
 }
 
@@ -25,8 +31,10 @@ function listingsIn(cells: string[], column: number): Listing[] {
   const [matched, year, month, lastYear = year, ending] = MONTHS.exec(cells[0]) ?? [];
   if (!matched) return [];
   const isRange = matched.match(/\d{4}/g)!.length > 1;
-  const [first, last] = [year + (month ?? "-01"), lastYear + ((isRange ? ending : month) ?? "-12")];
-  if (!isMonth(first) || !isMonth(last) || first > last || lastYear > LAST_YEAR) return [];
+  const lastMonth = isRange ? ending : month;
+  const first = year + (month ?? "-01");
+  const last = lastYear + (lastMonth ?? "-12");
+  if (!isMonth(first) || !isMonth(last) || first > last || lastYear > MAX_YEAR) return [];
   const isRowStruck = isStruckAt(cells[0], cells[0].indexOf(year));
   return Array.from(linksIn(cells[column] ?? ""), ({ infoHash, isStruck }) => ({
     infoHash,

@@ -19,12 +19,13 @@ export async function dumpSizes(
   const bytes: Sizes["bytes"] = dumps.map(() => undefined);
   const failures: Sizes["failures"] = new Map();
   for (let rank = 0; dumps.some((sources) => sources[rank]); rank++) {
-    const open = dumps.flatMap((sources, dump) =>
-      bytes[dump] === undefined && sources[rank] && !failures.has(sources[rank].infoHash)
-        ? { dump, source: sources[rank] }
-        : []
-    );
-    await pMap(Map.groupBy(open, ({ source }) => source.infoHash), async ([infoHash, wanted]) => {
+    const unsized = dumps.flatMap((sources, dump) => {
+      const source = sources[rank];
+      const isWorthReading = bytes[dump] === undefined && source && !failures.has(source.infoHash);
+      return isWorthReading ? [{ dump, source }] : [];
+    });
+    const byTorrent = Map.groupBy(unsized, ({ source }) => source.infoHash);
+    await pMap(byTorrent, async ([infoHash, wanted]) => {
       try {
         const metadata = await read(wanted[0].source);
         for (const { dump, source } of wanted) bytes[dump] = findFile(metadata, source.name)?.length;
@@ -33,6 +34,7 @@ export async function dumpSizes(
       }
     }, { concurrency: REQUESTS_AT_ONCE });
   }
-  const missed = new Set(dumps.filter((_, dump) => bytes[dump] === undefined).flat().map(({ infoHash }) => infoHash));
+  const sourcesOfUnsized = dumps.filter((_, dump) => bytes[dump] === undefined).flat();
+  const missed = new Set(sourcesOfUnsized.map(({ infoHash }) => infoHash));
   return { bytes, failures: new Map([...failures].filter(([infoHash]) => missed.has(infoHash))) };
 }

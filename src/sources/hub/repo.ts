@@ -99,7 +99,8 @@ export class HubRepo {
       ...added.map((file) => ({ operation: "addOrUpdate" as const, ...file })),
     ];
     try {
-      return (await this.#call((common) => commit({ ...common, title, operations, parentCommit }), onSent))?.commit.oid;
+      const result = await this.#call((common) => commit({ ...common, title, operations, parentCommit }), onSent);
+      return result?.commit.oid;
     } catch (error) {
       if (hasStatus(error, 409, 412)) return undefined;
       throw error;

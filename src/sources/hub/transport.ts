@@ -10,11 +10,11 @@ import { log } from "../../runtime/log.ts";
 import { type HttpOptions, secondsToWait } from "../http.ts";
 import { LazyBlob } from "./lazy-blob.ts";
 
-/** Between requests the client hashes a batch. */
-const LONGEST_LOCAL_WORK_MS = 300_000;
+/** Between requests the client hashes a batch of files, so a pause of up to this long is no stall. */
+const MAX_LOCAL_WORK_MS = 300_000;
 const RETRIES = 5;
 const RATE_LIMIT_RETRIES = 8;
-const USUAL_RATE_WAIT_S = 60;
+const DEFAULT_RATE_WAIT_S = 60;
 
 export interface HubOptions extends HttpOptions {
   hubUrl: string;
@@ -39,7 +39,7 @@ export class HubFailure extends Error {
     return !this.isFromStorage && [401, 402, 403].includes(this.status ?? 0);
   }
 
-  get isPassing(): boolean {
+  get isTransient(): boolean {
     return this.status === undefined || this.status >= 500 || this.status === 408 || this.status === 429 ||
       this.isFromStorage;
   }
@@ -67,7 +67,9 @@ export async function watched<Result>(
   const stalled = new StalledError(
     `the Hub made no progress for ${stallMs / 1000} s; run the same command again to resume`,
   );
-  const idle = setTimeout(() => requests === 0 && failure.reject(stalled), Math.max(stallMs, LONGEST_LOCAL_WORK_MS));
+  const idle = setTimeout(() => {
+    if (requests === 0) failure.reject(stalled);
+  }, Math.max(stallMs, MAX_LOCAL_WORK_MS));
 
   const watchedFetch: typeof fetch = async (input, init = {}) => {
     const url = String(input);
@@ -125,26 +127,30 @@ export async function watched<Result>(
   }
 }
 
-/** Tries again after passing failures and rate limits, within bounds. */
+/** Tries again after transient failures and rate limits, within bounds. */
 export async function patiently<Result>(
   { stallMs, timeoutMs }: HubOptions,
   attempt: () => Promise<Result>,
 ): Promise<Result> {
   let limits = 0;
   let waitedMs = 0;
-  const isLimit = (error: unknown): error is HubFailure => error instanceof HubFailure && error.status === 429;
+  const isRateLimit = (error: unknown): error is HubFailure => error instanceof HubFailure && error.status === 429;
   try {
     return await pRetry(attempt, {
       retries: RETRIES,
       minTimeout: Math.min(1000, timeoutMs / 60),
       factor: 3,
-      shouldRetry: ({ error }) => error instanceof HubFailure && error.isPassing,
-      shouldConsumeRetry: ({ error }) => !isLimit(error),
+      shouldRetry: ({ error }) => error instanceof HubFailure && error.isTransient,
+      shouldConsumeRetry: ({ error }) => !isRateLimit(error),
       onFailedAttempt: async ({ error }) => {
-        if (!isLimit(error)) return log.debug`the Hub failed: ${error.message}`;
-        const seconds = error.waitSeconds ?? USUAL_RATE_WAIT_S;
+        if (!isRateLimit(error)) {
+          log.debug`the Hub failed: ${error.message}`;
+          return;
+        }
+        const seconds = error.waitSeconds ?? DEFAULT_RATE_WAIT_S;
         waitedMs += seconds * 1000;
-        if (++limits > RATE_LIMIT_RETRIES || waitedMs > stallMs) {
+        limits++;
+        if (limits > RATE_LIMIT_RETRIES || waitedMs > stallMs) {
           throw new BlockedError(`the Hub limits our rate for another ${seconds} s; run the same command again later`);
         }
         log.info`the Hub limits our rate; waiting ${seconds} s`;

@@ -33,7 +33,7 @@ interface Joined {
   linger?: ReturnType<typeof setTimeout>;
 }
 
-const addressed = (infoHash: string, { trackers, webSeeds, peers }: Contacts): ParsedMagnet => ({
+const magnetOf = (infoHash: string, { trackers, webSeeds, peers }: Contacts): ParsedMagnet => ({
   infoHash,
   announce: trackers,
   urlList: webSeeds,
@@ -71,7 +71,8 @@ export class TorrentClient implements AsyncDisposable {
     if (addresses.length === 0 && this.options.dhtRouters?.length === 0) {
       throw new Error("no peers can be found without a tracker or the DHT; see ARCTIC_TRACKERS and ARCTIC_DHT");
     }
-    return this.#client ??= this.#start();
+    this.#client ??= this.#start();
+    return this.#client;
   }
 
   #noteFailure(infoHash: string, { isDeserted }: StallWatch, error: unknown): void {
@@ -81,7 +82,7 @@ export class TorrentClient implements AsyncDisposable {
   /** A torrent file, from peers. */
   async fetchMetadata(infoHash: string, contacts: Contacts): Promise<Uint8Array> {
     const client = await this.#clientFor(infoHash, [...contacts.trackers, ...contacts.peers]);
-    const torrent = client.add(addressed(infoHash, { ...contacts, webSeeds: [] }), {
+    const torrent = client.add(magnetOf(infoHash, { ...contacts, webSeeds: [] }), {
       deselect: true,
       preloadedStore: NO_STORE,
       storeCacheSlots: 0,
@@ -112,7 +113,7 @@ export class TorrentClient implements AsyncDisposable {
     const earlier = this.#joined.get(infoHash);
     const joined: Joined = earlier?.swarm.isRunning
       ? earlier
-      : { swarm: new Swarm(client, { ...copy.metadata, ...addressed(infoHash, contacts) }), users: 0 };
+      : { swarm: new Swarm(client, { ...copy.metadata, ...magnetOf(infoHash, contacts) }), users: 0 };
     this.#joined.set(infoHash, joined);
     clearTimeout(joined.linger);
     joined.users++;
@@ -122,7 +123,8 @@ export class TorrentClient implements AsyncDisposable {
       this.#noteFailure(infoHash, joined.swarm.watch, error);
       throw error;
     } finally {
-      if (--joined.users === 0) joined.linger = setTimeout(() => this.#leave(infoHash, joined), LINGER_MS);
+      joined.users--;
+      if (joined.users === 0) joined.linger = setTimeout(() => this.#leave(infoHash, joined), LINGER_MS);
     }
   }
 

@@ -15,7 +15,10 @@ export class CorruptPieces {
   constructor(torrent: Torrent) {
     torrent.on("wire", (wire) =>
       wire.on("piece", (index) => {
-        if (torrent.pieces[index]) this.#senders.set(index, (this.#senders.get(index) ?? new Set()).add(wire));
+        if (!torrent.pieces[index]) return;
+        const senders = this.#senders.get(index) ?? new Set();
+        senders.add(wire);
+        this.#senders.set(index, senders);
       }));
     torrent.on("verified", (index) => {
       this.#senders.delete(index);

@@ -161,13 +161,13 @@ export class Downloads implements AsyncDisposable {
   }
 
   async #download(raw: RawFile, sources: DumpSource[], owner: Owner, replace: boolean): Promise<Receipt> {
-    // A torrent that an earlier try got far with comes first.
-    const begun = new Map<DumpSource, number>();
+    // The user's own torrents come first, and then those that an earlier try got furthest with.
+    const partBytes = new Map<DumpSource, number>();
     for (const source of sources) {
-      begun.set(source, (await ifExists(Deno.stat(raw.partPath(source.infoHash))))?.size ?? 0);
+      partBytes.set(source, (await ifExists(Deno.stat(raw.partPath(source.infoHash))))?.size ?? 0);
     }
     const ranked = sources.toSorted((a, b) =>
-      Number(Boolean(b.contacts)) - Number(Boolean(a.contacts)) || begun.get(b)! - begun.get(a)!
+      Number(Boolean(b.contacts)) - Number(Boolean(a.contacts)) || partBytes.get(b)! - partBytes.get(a)!
     );
     const outcome = await this.#firstOf(ranked, async (located) => {
       await this.#fill(raw, located);

@@ -35,7 +35,8 @@ export class TorrentLibrary {
   contactsFor({ contacts }: TorrentSource, metadata?: Metadata): Contacts {
     const { trackers } = this.options;
     if (contacts) {
-      return { ...contacts, trackers: [...contacts.trackers, ...(metadata?.private ? [] : trackers ?? [])] };
+      const added = metadata?.private ? [] : trackers ?? [];
+      return { ...contacts, trackers: [...contacts.trackers, ...added] };
     }
     if (trackers) return { trackers, webSeeds: [], peers: [] };
     const own = metadata ? contactsOf(metadata) : { trackers: [], webSeeds: [], peers: [] };

@@ -16,7 +16,7 @@ export class LocalCopy {
   readonly missing: Set<number>;
   doneBytes = 0;
 
-  /** To `fill` is to write the pieces that arrive. To `compare` is to read only, and throw DifferentFile. */
+  /** Mode `fill` writes the pieces that arrive. Mode `compare` only reads, and throws DifferentFile on a mismatch. */
   constructor(
     readonly metadata: Metadata,
     readonly file: TorrentFile,
@@ -60,8 +60,12 @@ export class LocalCopy {
       const handle = file === this.file ? this.handle : neighbour;
       if (!handle) return "";
       await handle.seek(inFile, Deno.SeekMode.Start);
-      for (let left = length, count; left > 0 && (count = await handle.read(buffer.subarray(0, left))); left -= count) {
+      let left = length;
+      while (left > 0) {
+        const count = await handle.read(buffer.subarray(0, left));
+        if (!count) break;
         hash.update(buffer.subarray(0, count));
+        left -= count;
       }
     }
     return hash.digest("hex");

@@ -28,11 +28,14 @@ async function rawInfoHash(bytes: Uint8Array): Promise<string> {
   const decode = (await import("bencode")).default.decode as unknown as Decode;
   let position = 1;
   const next = (): Uint8Array => {
-    decode(bytes.subarray(position));
-    return bytes.subarray(position, position += decode.position);
+    const start = position;
+    decode(bytes.subarray(start));
+    position += decode.position;
+    return bytes.subarray(start, position);
   };
   while (position < bytes.length && bytes[position] !== DICTIONARY_END) {
-    const [key, value] = [next(), next()];
+    const key = next();
+    const value = next();
     if (new TextDecoder().decode(key) === "4:info") return sha1(value);
   }
   throw new Error("no info dictionary");
@@ -58,7 +61,8 @@ export async function parseMetadata(bytes: Uint8Array, origin: string): Promise<
 
 /** Undefined for a link without a v1 info hash. */
 export async function parseMagnet(link: string): Promise<ParsedMagnet | undefined> {
-  return await (await parser())(link).catch(() => undefined);
+  const parse = await parser();
+  return await parse(link).catch(() => undefined);
 }
 
 export function contactsOf({ announce, urlList, peerAddresses = [] }: ParsedMagnet): Contacts {

@@ -12,7 +12,8 @@ export interface Overlap {
 }
 
 export function piecesOf({ pieceLength }: Metadata, { offset, length }: TorrentFile): number[] {
-  const [first, last] = [Math.floor(offset / pieceLength), Math.floor((offset + length - 1) / pieceLength)];
+  const first = Math.floor(offset / pieceLength);
+  const last = Math.floor((offset + length - 1) / pieceLength);
   return Array.from({ length: last - first + 1 }, (_, step) => first + step);
 }
 
@@ -21,7 +22,8 @@ function pieceSize({ pieceLength, length }: Metadata, index: number): number {
 }
 
 export function overlapOf(metadata: Metadata, file: TorrentFile, index: number): Overlap {
-  const [start, size] = [index * metadata.pieceLength, pieceSize(metadata, index)];
+  const start = index * metadata.pieceLength;
+  const size = pieceSize(metadata, index);
   const from = Math.max(start, file.offset);
   const length = Math.max(0, Math.min(start + size, file.offset + file.length) - from);
   return { inFile: from - file.offset, inPiece: from - start, length, isWhole: length === size };

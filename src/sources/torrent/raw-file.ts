@@ -45,9 +45,8 @@ export class RawFile {
   parts(): string[] {
     const folder = dirname(this.#hidden);
     const names = listDirectory(folder).map(({ name }) => name);
-    return names.filter((name) => name.startsWith(`${this.name}.`) && name.endsWith(".part")).map((name) =>
-      join(folder, name)
-    );
+    const partNames = names.filter((name) => name.startsWith(`${this.name}.`) && name.endsWith(".part"));
+    return partNames.map((name) => join(folder, name));
   }
 
   /** Undefined when there is none, or when the file has changed since. */

@@ -6,7 +6,7 @@ import { log } from "../../runtime/log.ts";
 import { REFUSALS } from "../http.ts";
 import type { Torrent } from "./webtorrent.d.ts";
 
-const LOOK_MS = 200;
+const POLL_MS = 200;
 
 export interface Wait {
   stallMs: number;
@@ -19,27 +19,32 @@ export interface Wait {
 export class StallWatch {
   /** The last wait stalled with nobody to ask. */
   isDeserted = false;
-  #complaint?: string;
+  #lastWarning?: string;
   readonly #waits = new Set<(error: unknown) => void>();
 
   constructor(readonly torrent: Torrent) {
     torrent.on("error", (error) => this.#waits.forEach((fail) => fail(error)));
     torrent.on("warning", ({ message }) => {
       log.debug`torrent: ${message}`;
-      if (!/^Piece |^Unsupported tracker|^No nodes/.test(message)) this.#complaint = message;
+      if (!/^Piece |^Unsupported tracker|^No nodes/.test(message)) this.#lastWarning = message;
     });
   }
 
   /** Its timer also keeps the process alive while no socket does. */
   async until<Result>(work: Promise<Result>, { stallMs, progress, obstacle }: Wait): Promise<Result> {
     const { promise: failure, reject } = Promise.withResolvers<never>();
-    let [highest, movedAt] = [progress(), performance.now()];
+    let max = progress();
+    let movedAt = performance.now();
     const timer = setInterval(() => {
       if (this.torrent.destroyed) return reject(new Error("the torrent client has stopped"));
-      const now = progress();
-      if (now > highest) [highest, movedAt] = [now, performance.now()];
-      else if (performance.now() - movedAt >= stallMs) reject(this.#stalled(stallMs, obstacle));
-    }, LOOK_MS);
+      const current = progress();
+      if (current > max) {
+        max = current;
+        movedAt = performance.now();
+      } else if (performance.now() - movedAt >= stallMs) {
+        reject(this.#stalled(stallMs, obstacle));
+      }
+    }, POLL_MS);
     this.#waits.add(reject);
     try {
       return await Promise.race([work, failure]);
@@ -53,8 +58,9 @@ export class StallWatch {
     const stalled = `no progress for ${prettyMs(stallMs)}`;
     this.isDeserted = this.torrent.numPeers === 0;
     if (!this.isDeserted) return new Error(`${stalled}: ${obstacle()}`);
-    if (!this.#complaint) return new Error(`${stalled}: no peers`);
-    const status = Number(/response code (\d+)/.exec(this.#complaint)?.[1]);
-    return new (REFUSALS.includes(status) ? BlockedError : Error)(`${stalled}: no peers (tracker: ${this.#complaint})`);
+    if (!this.#lastWarning) return new Error(`${stalled}: no peers`);
+    const status = Number(/response code (\d+)/.exec(this.#lastWarning)?.[1]);
+    const Failure = REFUSALS.includes(status) ? BlockedError : Error;
+    return new Failure(`${stalled}: no peers (tracker: ${this.#lastWarning})`);
   }
 }

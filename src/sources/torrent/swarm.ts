@@ -33,7 +33,9 @@ export class Swarm implements Disposable {
     this.watch = new StallWatch(torrent);
     this.#corrupt = new CorruptPieces(torrent);
     torrent.on("ready", () => this.#select());
-    torrent.on("noPeers", () => torrent.numPeers || torrent.discovery?.tracker?.update());
+    torrent.on("noPeers", () => {
+      if (!torrent.numPeers) torrent.discovery?.tracker?.update();
+    });
     // Left alone, webtorrent also fetches any piece that a choking peer offers as "allowed fast".
     const request = torrent._request.bind(torrent);
     torrent._request = (wire, index, hotswap) =>
@@ -66,7 +68,7 @@ export class Swarm implements Disposable {
           }
         }
         done(null);
-        // The collector would let several pieces of up to 64 MiB pile up.
+        // Frees the piece now. The garbage collector would let several of up to 64 MiB pile up.
         if (piece.length === piece.buffer.byteLength) (piece.buffer as ArrayBuffer).transfer(0);
       },
       get: (index, { offset, length }, done) => {
@@ -87,7 +89,7 @@ export class Swarm implements Disposable {
     for (const [first, last] of runsOf(wanted)) torrent.select(first, last);
   }
 
-  /** With the blocks of unfinished pieces, since one piece can take minutes. */
+  /** The bytes so far. It counts the blocks of unfinished pieces too, since one piece can take minutes. */
   #received(copy: LocalCopy): number {
     let bytes = copy.doneBytes;
     for (const index of this.#torrent.ready ? copy.missing : []) {
@@ -110,7 +112,8 @@ export class Swarm implements Disposable {
           if (this.#hasCorruptPiece(copy)) this.#select();
           const { numPeers } = this.#torrent;
           meter.detail = `${numPeers} ${numPeers === 1 ? "peer" : "peers"}`;
-          return meter.done = this.#received(copy);
+          meter.done = this.#received(copy);
+          return meter.done;
         },
         obstacle: () =>
           this.#hasCorruptPiece(copy)

@@ -136,6 +136,7 @@ test("sql sees each held record once, less the removal list", async (box) => {
     [overwrite]: /nothing that writes/,
     [`SELECT 1; /* first */ ${overwrite}; SELECT 2`]: /nothing that writes/,
     [`EXPLAIN ANALYZE ${overwrite}`]: /nothing that writes/,
+    [`SELECT 1 AS "a--b", $$'$$, e'\\''; EXPLAIN ANALYZE ${overwrite}`]: /nothing that writes/,
     [`PREPARE later AS ${overwrite}; EXECUTE later`]: /nothing that writes/,
     [`ATTACH '${quotedShard}' AS other`]: /nothing that writes/,
     [`CALL enable_logging(storage = 'file', storage_path = '${quotedShard}')`]: /nothing that writes/,

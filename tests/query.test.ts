@@ -187,3 +187,25 @@ pq.write_table(t, "${
   );
   assert.deepEqual(ids(await box.ok("query big/ --regex 0000$")), many.filter((id) => id.endsWith("0000")));
 });
+
+test("a lone record on a terminal is shown whole", async (box) => {
+  const body = `${"long ".repeat(200)}end`;
+  await box.ok("process", box.write("a_comments.jsonl", jsonl([{ id: "a", body }])));
+  assert.ok((await box.ok("query", { wrap: onTerminal(80) })).stdout.includes(body));
+}, { ignore: !hasProgram("script") });
+
+test("a limit gives the first rows of a large shard, whatever is null in them", async (box) => {
+  const records = Array.from({ length: 5000 }, (_, row) => ({
+    id: `c${row}`,
+    body: row % 3 ? `text ${row}` : null,
+    score: row % 5 ? row * 7919 : null,
+    subreddit: row % 2 ? "odd" : null,
+  }));
+  await box.ok("process", box.write("a_comments.jsonl", jsonl(records)));
+  const { rows } = await box.ok("query");
+  for (const limit of [1, 9, 1000, 1001]) {
+    assert.deepEqual((await box.ok(`query -n ${limit}`)).rows, rows.slice(0, limit));
+  }
+  const odd = rows.filter(({ subreddit }) => subreddit === "odd");
+  assert.deepEqual((await box.ok("query r/odd -n 7")).rows, odd.slice(0, 7));
+});

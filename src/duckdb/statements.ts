@@ -26,7 +26,8 @@ const HARMLESS = [
   StatementType.PRAGMA,
   StatementType.CALL,
 ];
-const LITERALS_AND_COMMENTS = /'[^']*'|--[^\n]*|\/\*.*?\*\//gs;
+/** A quoted name, a text in one of its three forms, or a comment. Inside each, the marks of the others mean nothing. */
+const QUOTED = /"(?<name>[^"]*)"|\be'(?:\\.|[^'\\])*'|'[^']*'|(?<tag>\$\w*\$).*?\k<tag>|--[^\n]*|\/\*.*?\*\//gis;
 /** Functions that can be told to write a file. They are called by statements of harmless types. */
 const WRITING_FUNCTION = /\benable_(logging|profiling|profile)\b/i;
 /** EXPLAIN ANALYZE really runs what it explains. */
@@ -44,7 +45,8 @@ function assertHarmless(statement: DuckDBPreparedStatement): void {
 
 /** Gives the last statement's rows. */
 export async function streamStatements(connection: DuckDBConnection, sql: string): Promise<DuckDBResult> {
-  const code = sql.replace(LITERALS_AND_COMMENTS, " ");
+  // A function's name may be quoted, so names stay, without what could pass for the end of a statement.
+  const code = sql.replace(QUOTED, (_quoted, name: string = "") => ` ${name.replace(/\W/g, "_")} `);
   if (WRITING_FUNCTION.test(code) || WRITING_STATEMENT.test(code)) throw refusal();
   const statements = await connection.extractStatements(sql);
   for (let place = 0;; place++) {

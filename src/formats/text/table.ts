@@ -59,7 +59,9 @@ export class TableWriter {
         return texts.map((text) => text && prettyBytes(Number(text)));
       }
       // A terminal column shows at most a few code units, so text past that need not be cleaned or measured.
-      return texts.map((text) => safeLine(width ? text.slice(0, width * 4).toWellFormed() : text));
+      // The first row stays whole, since it is not cut if it is the only one.
+      const isWhole = (row: number): boolean => !width || this.#measured + row === 0;
+      return texts.map((text, row) => safeLine(isWhole(row) ? text : text.slice(0, width! * 4).toWellFormed()));
     });
     for (let row = 0; row < rows; row++) {
       const texts = cells.map((column) => column[row]);

@@ -136,6 +136,7 @@ export class EntityFetcher {
     try {
       return await downloads.subreddit(this.entity.name, this.type);
     } catch (error) {
+      this.fetching.conversion.workspace.signal.throwIfAborted();
       log.warn`${this.#label}: the torrent failed (${messageOf(error)}); using the API`;
     }
   }

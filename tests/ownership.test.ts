@@ -130,3 +130,26 @@ test("a file's name cannot lead out of the folder", async (box) => {
   await box.ok("process", box.write("...jsonl", jsonl(comments("a"))), "--type comments --out o/p");
   assert.equal(await idsOf(box, "query o/p"), "a");
 });
+
+test("an earlier extraction passes neither for a source nor for a whole month", async (box) => {
+  box.write("d/RC_2024-01.jsonl", jsonl(comments("c1 c2")));
+  await box.ok("extract d --id c1 --fields id,body -o jsonl --out d/small");
+  const { rows, stderr } = await box.ok("extract d");
+  assert.deepEqual(rows.map(({ author }) => author), ["user_a", "user_a"]);
+  assert.match(stderr, /not read: d.small is what an earlier extract wrote/);
+  for (const input of ["d/small", "d/small/comments", "d/small/comments/RC_2024-01.jsonl"]) {
+    assert.match((await box.ok("process", input)).rows[0].path, /files.comments.RC_2024-01_extract$/);
+  }
+});
+
+test("extract says when another file of a month replaces the first", async (box) => {
+  await box.ok("extract --out o", box.write("a/RC_2024-01.jsonl", jsonl(comments("c1"))));
+  const { stderr } = await box.ok("extract --out o", box.write("b/RC_2024-01.jsonl", jsonl(comments("c2"))));
+  assert.match(stderr, /replaces the 1 records that another RC_2024-01.jsonl gave/);
+});
+
+test("a monthly dump's threads are extracted before there is any store", async (box) => {
+  box.write("RC_2024-01.jsonl", jsonl(comments("c1 c2")));
+  box.env.ARCTIC_DOWNLOAD_FLOOR_GB = "1";
+  assert.equal(await idsOf(box, "extract RC_2024-01.jsonl --id c1 --threads"), "c1 c2");
+});

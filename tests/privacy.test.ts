@@ -176,3 +176,31 @@ test("forget leaves nothing behind a unit that is a link to another disk", async
   await box.ok("forget --author zed_alice");
   assert.deepEqual([box.files("disk"), await idsOf(box, "query")], [[], "a"]);
 });
+
+test("forget takes the copy that no longer names its author", async (box) => {
+  box.write("RC_2024-01.jsonl", jsonl([comment("c1", { author: "Zed_Alice", body: "secret" }), comment("c2")]));
+  box.write("a_comments.jsonl", jsonl(comments("c1 c3", { author: "[deleted]" })).replace("plain words", "secret"));
+  await box.ok("process RC_2024-01.jsonl a_comments.jsonl");
+  await box.ok("forget --author zed_alice");
+  await box.ok("process a_comments.jsonl --force");
+  assert.equal(await idsOf(box, "query"), "c2 c3");
+  await assertNowhereIn(box, "data", /secret|zed_alice/i);
+});
+
+test("a name goes from the rarer places too", async (box) => {
+  const extras = {
+    awarders: ["Zed_Alice"],
+    sr_detail: { display_name: "u_Zed_Alice", title: "Zed_Alice" },
+    rtjson: { document: [{ e: "u/", t: "Zed_Alice" }] },
+    as_text: JSON.stringify([{ author: "Zed_Alice", title: "secret" }]),
+    as_python: "[{'author': 'Zed_Alice'}]",
+  };
+  box.write("a_comments.jsonl", jsonl([comment("c1", { body: "see reddit.com/user/Zed%5FAlice", ...extras })]));
+  const key = box.write("key", "0123456789abcdef".repeat(4));
+  const { stdout } = await box.ok(`extract a_comments.jsonl --with ${Object.keys(extras)} --pseudonymize ${key}`);
+  assert.doesNotMatch(stdout, /alice/i);
+  assert.equal(new Set(stdout.match(/anon_\w+/g)).size, 2);
+  await box.ok("process a_comments.jsonl --with raw");
+  await box.ok("forget --author zed_alice");
+  await assertNowhereIn(box, "data", /secret|zed.{1,3}alice/i);
+});

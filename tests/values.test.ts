@@ -6,7 +6,7 @@ import { gzipSync } from "node:zlib";
 import { ApiServer, comments as apiComments } from "./support/api-server.ts";
 import { comment, comments, idsOf, JANUARY, useCases } from "./support/cases.ts";
 import { duckdb, readFolder } from "./support/readers.ts";
-import { hasProgram, jsonl, onTerminal, test } from "./support/sandbox.ts";
+import { execute, hasProgram, jsonl, onTerminal, test } from "./support/sandbox.ts";
 
 const column = ({ rows }, name) => rows.map((row) => row[name]);
 
@@ -281,4 +281,27 @@ test("[deleted] in a list of people is left out, and alone is taken as meant", a
   assert.equal(await idsOf(box, "query --exclude-author @cohort.txt"), "");
   assert.match((await box.ok("user @cohort.txt --kind comments -j 50")).stderr, /left out \[deleted\]/);
   assert.deepEqual([...new Set(api.requests.map(({ author }) => author))], ["user_a"]);
+});
+
+test("the index column of a list from pandas or R is no part of it", async (box) => {
+  box.write("a_comments.jsonl", jsonl([comment("c1"), comment("c2", { author: "100" })]));
+  for (const list of [",author\n100,user_a\n", '"","author"\n"100","user_a"\n"101","user_b"\n', "author,\nuser_a,\n"]) {
+    assert.equal(await idsOf(box, `extract a_comments.jsonl --author @${box.write("a.csv", list)}`), "c1", list);
+  }
+});
+
+test("a one-record file is read in every compression", async (box) => {
+  for (const [program, extension] of [["gzip", "gz"], ["bzip2", "bz2"], ["xz", "xz"]]) {
+    const { bytes } = await execute([program], { stdin: jsonl(comments("c1")) });
+    assert.equal(await idsOf(box, "extract", box.write(`a_comments.${extension}`, bytes)), "c1");
+  }
+}, { ignore: !hasProgram("bzip2") || !hasProgram("xz") });
+
+test("the times in another writer's edited column are kept", async (box) => {
+  const rows = "VALUES ('c1', 'x', 1704100500), ('c2', 'x', 0)";
+  await duckdb(`COPY (FROM (${rows}) AS rows(id, body, edited)) TO '${box.path("a.parquet")}'`);
+  assert.deepEqual((await box.ok("query a.parquet --fields edited,edited_utc")).rows, [
+    { edited: true, edited_utc: 1704100500 },
+    { edited: false, edited_utc: null },
+  ]);
 });

@@ -1,6 +1,7 @@
 // What each command may reach. Its work runs in a thread that has these permissions and no others.
 
 import type { Role } from "../runtime/thread.ts";
+import { EXTRACTION_FILE } from "../store/manifest.ts";
 import type { Invocation } from "./commands.ts";
 import type { SelectionFlags } from "./selection.ts";
 import { absolutePath, expandHome, type Settings } from "./settings.ts";
@@ -27,6 +28,11 @@ function selectionFiles(
   ];
 }
 
+/** Where the record of an extraction would be, if `input` were one of its folders or files. */
+function extractionFilesAbove(input: string): string[] {
+  return ["..", "../.."].map((up) => `${input}/${up}/${EXTRACTION_FILE}`);
+}
+
 async function hasOwnTorrents({ directories }: Settings): Promise<boolean> {
   return (await (await import("../sources/catalog/files.ts")).readEntries(directories, "added")).length > 0;
 }
@@ -36,7 +42,11 @@ export async function reachOf({ name, args }: Invocation, settings: Settings): P
   const { apiUrl, catalogUrl, hubToken } = settings.job.services;
   switch (name) {
     case "process":
-      return { read: args.inputs, write: [args.out], threads: ["decoder", "worker"] };
+      return {
+        read: [...args.inputs, ...args.inputs.flatMap(extractionFilesAbove)],
+        write: [args.out],
+        threads: ["decoder", "worker"],
+      };
     case "query":
       return { read: [args.scope, ...selectionFiles(args.flags)], threads: ["worker"] };
     case "extract":

@@ -1,5 +1,6 @@
 import pMap from "p-map";
 import { log } from "../runtime/log.ts";
+import { statIfExists } from "../runtime/files.ts";
 import { freeBytes, TooLittleDisk } from "../store/disk.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -22,7 +23,8 @@ export async function runMonthJobs<Job>(
     };
     const withRoom: WithRoom = async (step) => {
       if (earlier.length === 0) return await step();
-      if (downloadFloorBytes && freeBytes(directories.raw) < downloadFloorBytes) await waitForEarlier();
+      const hasFloor = downloadFloorBytes > 0 && statIfExists(directories.raw) !== undefined;
+      if (hasFloor && freeBytes(directories.raw) < downloadFloorBytes) await waitForEarlier();
       try {
         return await step();
       } catch (error) {

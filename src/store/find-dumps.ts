@@ -4,6 +4,7 @@ import { basename, extname, resolve } from "node:path";
 import { otherFormatOf } from "../formats/dump/other-formats.ts";
 import { parseDumpName, STDIN } from "../records/dump-names.ts";
 import { readRange, statIfExists } from "../runtime/files.ts";
+import { EXTRACTION_FILE } from "./manifest.ts";
 import { type Unread, walkFolder } from "./walk.ts";
 
 export interface FoundDumps {
@@ -29,6 +30,11 @@ function whyNoDump(path: string): string | undefined {
   return ["", ".txt"].includes(extension.toLowerCase()) ? undefined : `ends in ${extension}; name it to read it`;
 }
 
+/** `extract` names a file of text after its input, so that may be a month's name on a small part of the month. */
+export function isExtracted(path: string): boolean {
+  return statIfExists(resolve(path, "..", "..", EXTRACTION_FILE)) !== undefined;
+}
+
 /** A path that is no folder is taken as it is. Folders are searched at any depth, but not into `output`. */
 export function findDumps(given: readonly string[], output?: string): FoundDumps {
   const paths = new Map<string, string>();
@@ -43,7 +49,7 @@ export function findDumps(given: readonly string[], output?: string): FoundDumps
       take(named);
       continue;
     }
-    for (const found of walkFolder(named, output)) {
+    for (const found of walkFolder(named, { skipped: output, skipsExtractions: true })) {
       if (found.kind === "unit") continue;
       const reason = found.kind === "unread" ? found.reason : whyNoDump(found.path);
       if (reason) unread.push({ path: found.path, reason });

@@ -37,11 +37,19 @@ function identityOf(path: string, { dev, ino }: Deno.FileInfo): string {
   return ino ? `${dev} ${ino}` : Deno.realPathSync(path);
 }
 
+export interface WalkOptions {
+  /** A folder that is not entered on the way, as a job's own output must not be. */
+  skipped?: string;
+  /** Enter no inner folder that `extract` wrote. Its records would pass for newer copies of their own sources. */
+  skipsExtractions?: boolean;
+}
+
 class Walk {
   /** Links can lead to one thing twice, or in a circle. */
   readonly #visited = new Set<string>();
 
-  constructor(readonly skipped?: string) {
+  constructor(readonly options: WalkOptions) {
+    const { skipped } = options;
     const info = skipped === undefined ? undefined : statIfExists(skipped);
     if (info) this.#visited.add(identityOf(skipped!, info));
   }
@@ -64,7 +72,9 @@ class Walk {
     const identity = identityOf(path, info);
     if (this.#visited.has(identity)) return;
     this.#visited.add(identity);
-    if (info.isFile) yield { kind: "file", path };
+    const isSkipped = info.isDirectory && this.options.skipsExtractions && statIfExists(join(path, EXTRACTION_FILE));
+    if (isSkipped) yield unread("is what an earlier extract wrote; name it to read it");
+    else if (info.isFile) yield { kind: "file", path };
     else yield* this.folder(path);
   }
 
@@ -91,9 +101,8 @@ class Walk {
   }
 }
 
-/** `skipped` is a folder that is not entered on the way, as a job's own output must not be. */
-export function walkFolder(path: string, skipped?: string): Generator<Found> {
-  return new Walk(skipped).root(path);
+export function walkFolder(path: string, options: WalkOptions = {}): Generator<Found> {
+  return new Walk(options).root(path);
 }
 
 export function warnOfUnread(unread: readonly Unread[]): void {

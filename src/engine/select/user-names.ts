@@ -26,13 +26,13 @@ export interface Renaming {
 
 /** Keys whose whole value is a user's name or account id, at the top or nested. */
 const NAME_KEY =
-  /^(author|author_fullname|author_id|author_name|\w*_author|(approved|banned|removed|deleted|mod_reason)_by|user_?name|user)$/;
+  /^(author|author_fullname|author_id|author_name|\w*_author|(approved|banned|removed|deleted|mod_reason)_by|user_?name|user|awarders)$/;
 const SUBREDDIT_KEY = /^(subreddit|display_name)$/;
 const FIXED_FIELDS = new Set([...fieldNames("comments"), ...fieldNames("submissions")]);
 
 // A link inside another link has its marks escaped, and Markdown may escape an underscore.
 const SLASH = String.raw`(?:\\?/|%2F)`;
-const NAME = String.raw`(?:[a-z\d-]|\\{0,2}_)+`;
+const NAME = String.raw`(?:[a-z\d-]|\\{0,2}_|%5F|%2D)+`;
 const PROFILE = String.raw`(?:u|user)${SLASH}|r${SLASH}u\\?_`;
 const BEFORE_NAME = [
   String.raw`(?:(?<![a-z\d])|(?<=%2F))(?:u${SLASH}|(?:r${SLASH}|self\.)u\\?_)`,
@@ -40,6 +40,8 @@ const BEFORE_NAME = [
   // A message to a user. One to a subreddit's moderators has r/ in that place.
   String
     .raw`compose${SLASH}?(?:\?|%3F)(?:[^\s)]{0,500}?(?:&|&amp;|%26))??to(?:=|%3D)(?!${SLASH}?(?:r|u|user)${SLASH}|%23)`,
+  // A nested record as Python prints it, which is how it comes back from a CSV file.
+  String.raw`'author(?:_name)?': '`,
   // A search for a user's posts.
   String.raw`(?:[?&+=]|&amp;|%20)author(?:=|:|%3A)`,
 ];
@@ -53,7 +55,9 @@ const POST_LINK = new RegExp(
 const ODD_WORD = /(?<![\w\\-]|(?<![a-z\d])r\/)[a-z-]{0,20}(?:\d|\\?_)(?:[\w-]|\\_)*/gi;
 const STRING_OR_NAN = /"(?:[^"\\]|\\.)*"|NaN|-?Infinity/g;
 
-const spelling = (name: string): string => name.toLowerCase().replaceAll("\\", "");
+function spelling(name: string): string {
+  return name.toLowerCase().replaceAll("\\", "").replaceAll("%5f", "_").replaceAll("%2d", "-");
+}
 
 /** A name that cannot be an ordinary word. Any other is replaced only where it is marked as a name. */
 export function isDistinctive(name: string): boolean {
@@ -104,8 +108,15 @@ function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 }
 
+/** Where only the object's other members tell: a mention in rich text, and a profile that is titled after its owner. */
+function holdsName(object: JsonObject, member: string): boolean {
+  if (member === "t") return object.e === "u/";
+  return member === "title" && `u_${object.title}`.toLowerCase() === String(object.display_name).toLowerCase();
+}
+
 function renameInValue(key: string, value: unknown, renaming: Renaming, author?: string): unknown {
-  if (typeof value === "string") return renameInText(key, value, renaming, author);
+  // An export may hold a nested value as a text of JSON.
+  if (typeof value === "string") return renameInCell(key, value, renaming, author);
   if (Array.isArray(value)) {
     // A moderator's report is [reason, name].
     const isReport = key === "mod_reports" && typeof value[1] === "string";
@@ -118,8 +129,12 @@ function renameInValue(key: string, value: unknown, renaming: Renaming, author?:
   if (!kept) return undefined;
   const owner = typeof kept.author === "string" ? kept.author : author;
   const membersInheritKey = key.includes("flair") || NAME_KEY.test(key);
-  const members = Object.entries(kept).map(([inner, item]) => {
-    return [inner, renameInValue(membersInheritKey ? key : inner, item, renaming, owner) ?? null];
+  const keyOf = (member: string): string => {
+    if (holdsName(kept, member)) return "author";
+    return membersInheritKey ? key : member;
+  };
+  const members = Object.entries(kept).map(([member, item]) => {
+    return [member, renameInValue(keyOf(member), item, renaming, owner) ?? null];
   });
   return Object.fromEntries(members);
 }

@@ -31,8 +31,16 @@ async function* gunzip(readFile: ReadFile, file: Deno.FsFile): AsyncGenerator<Ui
 
 async function* bunzip2(readFile: ReadFile): AsyncGenerator<Uint8Array> {
   const { default: createDecoder } = await import("unbzip2-stream");
-  const oldStyleStream = Readable.from(chunksOf(readFile)).pipe(createDecoder());
-  yield* new Readable().wrap(oldStyleStream as unknown as NodeJS.ReadableStream);
+  // It is a stream of the old style, which gives its data and throws its errors within each call.
+  const decoder = createDecoder();
+  const decoded: Uint8Array[] = [];
+  decoder.on("data", (chunk: Uint8Array) => decoded.push(chunk));
+  for (const chunk of chunksOf(readFile)) {
+    decoder.write(chunk);
+    yield* decoded.splice(0);
+  }
+  decoder.end();
+  yield* decoded;
 }
 
 async function* unxz(readFile: ReadFile, file: Deno.FsFile): AsyncGenerator<Uint8Array> {

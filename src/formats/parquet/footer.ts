@@ -134,6 +134,9 @@ function readContents(path: string): Pick<Footer, "names" | "rows" | "groups"> {
   const names = schema.map((column) => column.name);
   const createdAt = names.indexOf("created_at");
   if (createdAt >= 0 && !names.includes("created_utc")) names.splice(createdAt, 0, "created_utc");
+  const edited = names.indexOf("edited");
+  const mayHoldTimes = edited >= 0 && groups[0]?.columns.edited.chunks[0].type.physical !== "BOOLEAN";
+  if (mayHoldTimes && !names.includes("edited_utc")) names.splice(edited + 1, 0, "edited_utc");
   return { names, rows, groups };
 }
 

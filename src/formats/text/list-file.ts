@@ -123,9 +123,10 @@ function* itemsOfLines(
   }
 }
 
+/** A column may have no name, as the index that pandas and R write first has not. */
 function headerNames({ text }: ListItem, kind: ListKind): string[] {
   try {
-    return kind.cellsOf(text).map((cell) => cell.trim().toLowerCase()).filter(Boolean);
+    return kind.cellsOf(text).map((cell) => cell.trim().toLowerCase());
   } catch {
     return [];
   }

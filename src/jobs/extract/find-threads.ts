@@ -76,6 +76,6 @@ export async function findThreads(
     await writeDurably(savedPath, bytes, asideOf(savedPath));
   }
   const roomNeeded = workspace.minFreeBytes + ROOM_TO_STAY * (dump.identity.bytes ?? 0);
-  if (dump.month && freeBytes(workspace.directories.raw) < roomNeeded) await input.discard();
+  if (dump.month && freeBytes(dump.path) < roomNeeded) await input.discard();
   return { ...facts, keys, orphanKeys, wasRead: true };
 }

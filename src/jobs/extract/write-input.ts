@@ -10,6 +10,7 @@ import { fieldNames } from "../../records/schema.ts";
 import { failedWriting } from "../../runtime/errors.ts";
 import { removeTree, statIfExists, syncDirectory, writeSynced } from "../../runtime/files.ts";
 import { digestOf, sha256OfFile } from "../../runtime/hash.ts";
+import { log } from "../../runtime/log.ts";
 import { VERSION } from "../../runtime/version.ts";
 import { CURRENT_REVISION, isDone, type Made } from "../../store/already-done.ts";
 import { totalBytes } from "../../store/manifest.ts";
@@ -88,9 +89,10 @@ export class InputWriter {
       throw new Error(`another arctic has just written ${this.#path}; run the command again`);
     }
     if (!force) refuseSecondPipe(held, given, this.#path);
-    const mayBeFragment = !force && !isSameSource(earlier.source, dump.identity);
+    if (isSameSource(earlier.source, dump.identity)) return () => {};
     return ({ read }) => {
-      if (mayBeFragment) refuseShrinking(read, { ...earlier, records: earlier.read }, this.#path);
+      if (!force) refuseShrinking(read, { ...earlier, records: earlier.read }, this.#path);
+      log.warn`${this.input.label}: replaces the ${earlier.kept} records that another ${earlier.source.name} gave`;
     };
   }
 

@@ -60,7 +60,8 @@ export class ArcticShift {
   constructor(readonly options: ApiOptions) {}
 
   async #request(url: URL): Promise<ApiRecord[]> {
-    while (performance.now() < this.#nextStart) await sleep(this.#nextStart - performance.now());
+    // A negative wait would print a warning.
+    while (performance.now() < this.#nextStart) await sleep(Math.max(0, this.#nextStart - performance.now()));
     if (this.#refusal) throw new AbortError(this.#refusal);
     this.#nextStart = performance.now() + this.options.gapMs;
     log.debug`GET ${url.href}`;

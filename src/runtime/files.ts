@@ -124,7 +124,7 @@ export type Content = string | Uint8Array | ((file: Deno.FsFile) => Promise<void
 
 /** For a file that nobody reads before it, or its folder, is renamed. */
 export async function writeSynced(path: string, content: Content): Promise<void> {
-  using file = Deno.createSync(path);
+  using file = await Deno.create(path);
   if (typeof content === "function") await content(file);
   else await writeAll(file, typeof content === "string" ? new TextEncoder().encode(content) : content);
   await file.sync();

@@ -1,15 +1,15 @@
 // The operating system's locks on files, which a dead process cannot hold.
 
 import { dirname } from "node:path";
-import { ifExists, ifExistsSync, removeTree, statIfExists } from "./files.ts";
+import { ifExists, removeTree, statIfExists } from "./files.ts";
 import { log } from "./log.ts";
 
-function openLockFile(path: string): Deno.FsFile {
-  const open = (): Deno.FsFile => Deno.openSync(path, { create: true, read: true, write: true });
-  const file = ifExistsSync(open);
+async function openLockFile(path: string): Promise<Deno.FsFile> {
+  const open = (): Promise<Deno.FsFile> => Deno.open(path, { create: true, read: true, write: true });
+  const file = await ifExists(open());
   if (file) return file;
-  Deno.mkdirSync(dirname(path), { recursive: true });
-  return open();
+  await Deno.mkdir(dirname(path), { recursive: true });
+  return await open();
 }
 
 export async function isLocked(path: string): Promise<boolean> {
@@ -20,7 +20,7 @@ export async function isLocked(path: string): Promise<boolean> {
 /** Waits for the lock. Any number may hold a `shared` one at once. */
 export async function lock(path: string, what: string, { shared = false } = {}): Promise<Disposable> {
   for (;;) {
-    const file = openLockFile(path);
+    const file = await openLockFile(path);
     const opened = statIfExists(path);
     if (opened && file.tryLockSync(!shared)) return file;
     log.info`waiting for another arctic that is writing ${what}`;

@@ -160,10 +160,11 @@ export class ShardFolder {
   /** `build` writes shards to `aside` and describes them. The lock must be held. */
   async replace({ signal, force }: Replacement, build: () => Promise<Manifest>): Promise<Manifest> {
     this.assertReplaceable({ force });
-    Deno.mkdirSync(this.aside, { recursive: true });
+    await Deno.mkdir(this.aside, { recursive: true });
     // At once, since the process may end before the work has unwound.
     using _tidying = onAbort(signal, () => this.#discardAside());
     try {
+      signal.throwIfAborted();
       const manifest = await build();
       await Promise.all([
         writeSynced(join(this.aside, MANIFEST_FILE), formatManifest(manifest)),

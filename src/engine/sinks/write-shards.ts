@@ -41,7 +41,7 @@ export async function* writeShards(
   };
   try {
     for await (const group of groups) {
-      file ??= new ShardFile(join(directory, shardName(count)), fields);
+      file ??= new ShardFile(await Deno.create(join(directory, shardName(count))), fields);
       census.add(group.census);
       await file.append(group);
       if (file.rows === shardRows) yield await finish(file);

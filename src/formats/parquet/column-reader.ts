@@ -84,7 +84,7 @@ export class ChunkReader {
   #readHead(chosen: Rows): Column | undefined {
     const [page] = this.#pages;
     const rows = (chosen.at(-1) ?? Infinity) + 1;
-    const isHead = this.#from === 0 && rows <= HEAD_ROWS && page?.values > HEAD_ROWS;
+    const isHead = this.#from === 0 && rows <= HEAD_ROWS && rows <= page?.values && this.#rows > HEAD_ROWS;
     if (!isHead || this.#cells || page.encoding !== "PLAIN" && !isDictionaryCoded(page)) return undefined;
     const batch = withScratch(() => {
       const cells = allocateCells(rows);

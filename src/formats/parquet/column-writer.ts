@@ -20,6 +20,8 @@ import { schemaElement } from "./schema-elements.ts";
 
 /** Larger pages of text compress better; smaller ones let a selective query skip more. */
 const PAGE_BYTES = 2 * 1024 * 1024;
+/** A long column starts with a short page, so that a look at its first rows is quick. */
+const FIRST_PAGE_ROWS = 100;
 const MAX_DICTIONARY_BYTES = 1024 * 1024;
 /** The most that levels and an encoded number or length take for one row. */
 const MAX_ROW_OVERHEAD = 12;
@@ -130,7 +132,8 @@ class ChunkWriter {
   plainPages(): void {
     const { column } = this;
     for (let from = 0, to = 0; from < this.rows; from = to) {
-      to = rowsThatFill({ buffer: heap(), columns: [column] }, from, this.rows, PAGE_BYTES);
+      const lastRow = from === 0 && this.rows > 10 * FIRST_PAGE_ROWS ? FIRST_PAGE_ROWS : this.rows;
+      to = rowsThatFill({ buffer: heap(), columns: [column] }, from, lastRow, PAGE_BYTES);
       const rows = to - from;
       const valueBytes = dataOffset(heap(), column, to) - dataOffset(heap(), column, from);
       const encoder = plainEncoder(column, rows, valueBytes);

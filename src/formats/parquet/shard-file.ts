@@ -31,8 +31,9 @@ export class ShardFile implements Disposable {
   readonly #groups: RowGroup[] = [];
   #size = 0;
 
-  constructor(path: string, readonly fields: Field[]) {
-    this.#file = Deno.createSync(path);
+  /** It takes over the file, which must be empty. */
+  constructor(file: Deno.FsFile, readonly fields: Field[]) {
+    this.#file = file;
   }
 
   async #write(bytes: Uint8Array): Promise<void> {

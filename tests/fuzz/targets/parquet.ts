@@ -72,7 +72,7 @@ function fromHyparquet(codec, encodings, nullable) {
 
 async function fromArctic(path) {
   const columns = () => FIELDS.map(({ name, type }) => columnOf(name, type, VALUES[name]));
-  using shard = new ShardFile(path, FIELDS);
+  using shard = new ShardFile(Deno.createSync(path), FIELDS);
   await shard.append(
     encodeGroup({ rows: ROWS, batches: [withScratch(() => toBatch({ rows: ROWS, columns: columns() }))] }),
   );

@@ -19,10 +19,13 @@ import {
 const SOME_SUBREDDITS = Array.from({ length: 50 }, (_, index) => SUBREDDITS[100 + index * 97]);
 const KEYWORDS = Array.from({ length: 1000 }, (_, index) => WORDS[10_000 + index * 17]);
 
+/** DuckDB's own `\b` knows only ASCII. */
+const NOT_WORD = String.raw`[^\pL\pN\pM_]`;
+
 /** Each is arctic's flags, then the same in SQL. DuckDB is given names in their exact case, which is its fastest. */
 const QUERIES: Record<string, [flags: string, where: string, format?: string]> = {
   "text": [`--contains ${KEYWORDS[0]}`, `contains(lower(body), '${KEYWORDS[0]}')`],
-  "regex": [`--regex '\\bgood [a-z]+ing\\b'`, "regexp_matches(body, '\\bgood [a-z]+ing\\b')"],
+  "regex": [`--regex '\\bgood [a-z]+ing\\b'`, `regexp_matches(body, '(^|${NOT_WORD})good [a-z]+ing($|${NOT_WORD})')`],
   "50 subreddits": [`--subreddit ${SOME_SUBREDDITS}`, `subreddit IN (${SOME_SUBREDDITS.map((name) => `'${name}'`)})`],
   "author": [`--author ${authorName(20_001)}`, `author = '${authorName(20_001)}'`],
   "one hour": [

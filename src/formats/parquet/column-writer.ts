@@ -131,8 +131,10 @@ class ChunkWriter {
 
   plainPages(): void {
     const { column } = this;
+    // nanoparquet 0.4.3 misreads booleans that span pages.
+    const startsShort = this.rows > 10 * FIRST_PAGE_ROWS && column.type !== "boolean";
     for (let from = 0, to = 0; from < this.rows; from = to) {
-      const lastRow = from === 0 && this.rows > 10 * FIRST_PAGE_ROWS ? FIRST_PAGE_ROWS : this.rows;
+      const lastRow = from === 0 && startsShort ? FIRST_PAGE_ROWS : this.rows;
       to = rowsThatFill({ buffer: heap(), columns: [column] }, from, lastRow, PAGE_BYTES);
       const rows = to - from;
       const valueBytes = dataOffset(heap(), column, to) - dataOffset(heap(), column, from);

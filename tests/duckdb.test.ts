@@ -114,9 +114,10 @@ test("sql sees each held record once, less the removal list", async (box) => {
   Deno.copyFileSync(box.path("other/forget.json"), `${box.env.ARCTIC_DATA_DIR}/forget.json`);
 
   const sql = (code, query, flags = "-q") => box.exits(code, "sql", [query], flags);
-  const [held, queried, csv, endless] = await Promise.all([
+  // First, since `sql` clears the shards, and a reader stops when its unit is replaced.
+  const queried = await box.ok("query");
+  const [held, csv, endless] = await Promise.all([
     sql(0, "SELECT * FROM comments ORDER BY id"),
-    box.ok("query"),
     sql(0, "SELECT sum(score) AS total, 1, list(score) AS scores, 0.5 AS half FROM comments", "-o csv"),
     sql(0, "FROM range(100000000000)", "-n 2 -o json"),
     sql(3, "SELECT title, over_18 FROM submissions"),

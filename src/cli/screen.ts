@@ -2,6 +2,7 @@
 
 import { styleText } from "node:util";
 import { safeText } from "../formats/text/safe-text.ts";
+import { writeAllSync } from "../runtime/files.ts";
 import type { Meter, StartMeter } from "../runtime/progress.ts";
 import type { RunningMeter } from "./meter-line.ts";
 
@@ -11,7 +12,7 @@ const PLAIN_LINE_MS = 10_000;
 export function writeStderr(text: string): void {
   const bytes = new TextEncoder().encode(text);
   try {
-    for (let done = 0; done < bytes.length;) done += Deno.stderr.writeSync(bytes.subarray(done));
+    writeAllSync(Deno.stderr, bytes);
   } catch {
     // Nobody is listening, and the work goes on.
   }

@@ -1,5 +1,6 @@
 // Makes plans and runs them. Every command that reads records does so here.
 
+import type { DumpFile } from "../formats/dump/dump-file.ts";
 import { stampOf } from "../runtime/files.ts";
 import type { StartMeter } from "../runtime/progress.ts";
 import type { Directories } from "../store/layout.ts";
@@ -29,6 +30,11 @@ export interface RunOptions {
 }
 
 export const EVERYTHING: Selection = {};
+
+/** Counts every record of a dump, forgotten ones too. */
+export function countingPlan(dump: DumpFile): Plan {
+  return { source: { kind: "dump", dump, extras: [] }, selection: EVERYTHING, sink: { kind: "count" } };
+}
 
 export class Engine implements Disposable {
   readonly pool: Pool;

@@ -1,6 +1,6 @@
 // The job behind `check`.
 
-import { Engine, EVERYTHING } from "../engine/engine.ts";
+import { countingPlan, Engine } from "../engine/engine.ts";
 import { Tally } from "../engine/tally.ts";
 import { describeDump } from "../formats/dump/dump-file.ts";
 import { parseDumpName } from "../records/dump-names.ts";
@@ -45,8 +45,7 @@ async function* checkDumps(workspace: Workspace): AsyncGenerator<Problem> {
     if (!type) continue;
     try {
       const dump = describeDump(path, type);
-      const source = { kind: "dump", dump, extras: [] as string[] } as const;
-      const { read } = await Tally.of(engine.run({ source, selection: EVERYTHING, sink: { kind: "count" } }));
+      const { read } = await Tally.of(engine.run(countingPlan(dump)));
       if (month) compareCount(dump.identity.name, type, month, read);
     } catch (error) {
       workspace.signal.throwIfAborted();

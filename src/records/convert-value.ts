@@ -69,6 +69,13 @@ function keepDigits(_key: string, value: unknown): unknown {
   return typeof value === "bigint" ? rawJson(String(value)) : value;
 }
 
+export type JsonObject = Record<string, unknown>;
+
+/** False for an array, and for a number from `rawJson`. */
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+}
+
 /** A number that `JSON.stringify` writes with exactly these digits. */
 export function rawJson(digits: string): object {
   return (JSON as unknown as { rawJSON(text: string): object }).rawJSON(digits);

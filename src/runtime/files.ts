@@ -47,16 +47,17 @@ export async function removeTree(path: string): Promise<void> {
   await ifExists(Deno.remove(path, { recursive: true }));
 }
 
+export function writeAllSync(output: Pick<Deno.FsFile, "writeSync">, bytes: Uint8Array): void {
+  for (let done = 0; done < bytes.length;) done += output.writeSync(bytes.subarray(done));
+}
+
 /** Handing a shorter write to another thread takes longer than the write. */
 const SHORT_WRITE_BYTES = 256 * 1024;
 
-export async function writeAll(output: Pick<Deno.FsFile, "write" | "writeSync">, bytes: Uint8Array): Promise<void> {
+export async function writeAll(output: Pick<Deno.FsFile, "write">, bytes: Uint8Array): Promise<void> {
   // A pipe may block for ever, and a blocked thread cannot be cancelled.
-  const isQuick = output instanceof Deno.FsFile && bytes.length <= SHORT_WRITE_BYTES;
-  for (let done = 0; done < bytes.length;) {
-    const rest = bytes.subarray(done);
-    done += isQuick ? output.writeSync(rest) : await output.write(rest);
-  }
+  if (output instanceof Deno.FsFile && bytes.length <= SHORT_WRITE_BYTES) return writeAllSync(output, bytes);
+  for (let done = 0; done < bytes.length;) done += await output.write(bytes.subarray(done));
 }
 
 /** Use this and not `file.stat()`, which Deno refuses when a link on the way leads out of the allowed folders. */

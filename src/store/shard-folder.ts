@@ -76,6 +76,12 @@ export class ShardFolder {
     return listDirectory(join(parent, HIDDEN)).flatMap(({ name }) => /^(.+)\.old$/s.exec(name)?.[1] ?? []);
   }
 
+  /** The folders in `parent` that have a lock file, whether or not they exist. */
+  static withLockFileIn(parent: string): ShardFolder[] {
+    const names = listDirectory(join(parent, HIDDEN)).flatMap(({ name }) => /^(.+)\.lock$/s.exec(name)?.[1] ?? []);
+    return names.map((name) => new ShardFolder(join(parent, name)));
+  }
+
   /** Every folder in `parent`. */
   static listIn(parent: string): ShardFolder[] {
     const inSight = (): string[] =>

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import type { Rows } from "../../records/column-source.ts";
 import { type Extent, extentsMeet, joinExtents } from "../../records/extent.ts";
 import { type IdKeys, IdSet } from "../../records/id-set.ts";
-import { asideOf, readRange } from "../../runtime/files.ts";
+import { asideOf, readRange, writeAllSync } from "../../runtime/files.ts";
 
 const GENERATION_IDS = 1_000_000;
 /** A generation that is all one second goes on growing, up to this. */
@@ -103,7 +103,7 @@ export class IdHistory implements Disposable {
     if (!generation.saved) {
       this.#file ??= this.#openFile();
       generation.saved = { start: this.#file.seekSync(0, Deno.SeekMode.End), bytes: bytes.length };
-      for (let done = 0; done < bytes.length;) done += this.#file.writeSync(bytes.subarray(done));
+      writeAllSync(this.#file, bytes);
     }
     generation.ids![Symbol.dispose]();
     generation.ids = undefined;

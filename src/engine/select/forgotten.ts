@@ -1,9 +1,10 @@
 // What the removal list means for text: the names to take out of other people's records, and the nested copies to drop.
 
+import type { JsonObject } from "../../records/convert-value.ts";
 import { bareId } from "../../records/ids.ts";
 import type { Removals } from "../../records/removals.ts";
 import type { RecordType } from "../../records/schema.ts";
-import { type JsonObject, type PostLink, renameInCell, type Renaming } from "./user-names.ts";
+import { type PostLink, renameInCell, type Renaming } from "./user-names.ts";
 
 /** What Reddit itself shows in place of an account that is gone. */
 const PLACEHOLDER = "[deleted]";

@@ -1,6 +1,6 @@
 // The one account of where a record can spell a user's name. Pseudonyms and forgetting both replace names through it.
 
-import { rawJson } from "../../records/convert-value.ts";
+import { isJsonObject, type JsonObject, rawJson } from "../../records/convert-value.ts";
 import { fieldNames } from "../../records/schema.ts";
 
 export interface PostLink {
@@ -10,8 +10,6 @@ export interface PostLink {
   /** The title, as it is worked into the address. */
   slug: string;
 }
-
-export type JsonObject = Record<string, unknown>;
 
 /** What to do about names. Each is given in lower case, without Markdown's escapes. */
 export interface Renaming {
@@ -104,10 +102,6 @@ function renameInText(key: string, text: string, renaming: Renaming, author?: st
   return renamed.replace(ownName, (name) => renaming.rename(spelling(name)) ?? name);
 }
 
-function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
-}
-
 /** Where only the object's other members tell: a mention in rich text, and a profile that is titled after its owner. */
 function holdsName(object: JsonObject, member: string): boolean {
   if (member === "t") return object.e === "u/";
@@ -124,7 +118,7 @@ function renameInValue(key: string, value: unknown, renaming: Renaming, author?:
     return value.map((item, place) => renameInValue(keyAt(place), item, renaming, author))
       .filter((item) => item !== undefined);
   }
-  if (!isObject(value)) return value;
+  if (!isJsonObject(value)) return value;
   const kept = renaming.keptOf ? renaming.keptOf(value) : value;
   if (!kept) return undefined;
   const owner = typeof kept.author === "string" ? kept.author : author;

@@ -6,7 +6,7 @@
 
 import { Buffer } from "node:buffer";
 import { type ParsedElementInfo, Tokenizer, TokenParser, TokenType } from "@streamparser/json";
-import { rawJson } from "../../records/convert-value.ts";
+import { isJsonObject, rawJson } from "../../records/convert-value.ts";
 import { messageOf } from "../../runtime/errors.ts";
 import { CONTAINER_KEYS } from "./json-lines.ts";
 
@@ -18,16 +18,10 @@ const CUT_WORD = /(Na?|-|-?I(n|nf|nfi|nfin|nfini|nfinit)?)$/;
 /** A value is held whole until it ends, so this bounds memory as the limit on a line does. */
 const MAX_BYTES_WITHOUT_RECORD = 128 * 1024 * 1024;
 
-type JsonObject = Record<string, unknown>;
-
 class ExactTokenizer extends Tokenizer {
   protected override parseNumber(digits: string): number {
     return rawJson(digits) as unknown as number;
   }
-}
-
-function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 }
 
 function isStepTowardsRecords(key: string | number | undefined): boolean {
@@ -37,11 +31,11 @@ function isStepTowardsRecords(key: string | number | undefined): boolean {
 /** Undefined for a wrapper, whose records have been given already. */
 function lineOf(value: unknown): string | undefined {
   if (Array.isArray(value) && value.length === 0) return undefined;
-  if (!isObject(value) || "id" in value) return JSON.stringify(value);
-  if (isObject(value.data) && "id" in value.data) {
+  if (!isJsonObject(value) || "id" in value) return JSON.stringify(value);
+  if (isJsonObject(value.data) && "id" in value.data) {
     return JSON.stringify(RECORD_KINDS.includes(value.kind as string) ? value.data : value);
   }
-  const isWrapper = CONTAINER_KEYS.some((key) => isObject(value[key]) || Array.isArray(value[key]));
+  const isWrapper = CONTAINER_KEYS.some((key) => isJsonObject(value[key]) || Array.isArray(value[key]));
   return isWrapper ? undefined : JSON.stringify(value);
 }
 

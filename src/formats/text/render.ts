@@ -4,7 +4,7 @@ import {
   type Column,
   columnOf,
   type ColumnType,
-  dataOffset,
+  dataBytes,
   nullColumn,
   readValues,
   type Table,
@@ -42,8 +42,7 @@ function describeColumn(column: Column | undefined): number[] {
 }
 
 function textBytesOf(columns: Column[], firstRow: number, endRow: number): number {
-  const bytesOf = (column: Column): number => dataOffset(heap(), column, endRow) - dataOffset(heap(), column, firstRow);
-  return columns.filter((column) => column.offsets).reduce((sum, column) => sum + bytesOf(column), 0);
+  return dataBytes({ buffer: heap(), columns: columns.filter((column) => column.offsets) }, firstRow, endRow);
 }
 
 /** Each of `leads` stands before a column's cell, and one more ends the row. */

@@ -143,10 +143,7 @@ export class Extraction implements AsyncDisposable {
       // A kill may have left a unit that has no record.
       for (const folder of ShardFolder.listIn(parent)) await folder.remove(({ madeBy }) => madeBy === "extract");
       // Locks and lists of threads are named after the old inputs, which the new selection may have to keep unnamed.
-      for (const { name } of listDirectory(join(parent, HIDDEN))) {
-        const [, unit] = /^(.+)\.lock$/s.exec(name) ?? [];
-        if (unit) await new ShardFolder(join(parent, unit)).removeWithoutTrace(() => false);
-      }
+      for (const folder of ShardFolder.withLockFileIn(parent)) await folder.removeWithoutTrace(() => false);
     }
     for (const { name } of listDirectory(this.#hidden(""))) {
       if (!name.endsWith(".lock")) await removeTree(this.#hidden(name));

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { IdHistory } from "../../engine/copies/id-history.ts";
-import { type Engine, EVERYTHING } from "../../engine/engine.ts";
+import { countingPlan, type Engine } from "../../engine/engine.ts";
 import type { PartialResult, Plan } from "../../engine/plan.ts";
 import { Tally } from "../../engine/tally.ts";
 import type { DumpIdentity } from "../../formats/dump/dump-file.ts";
@@ -52,11 +52,7 @@ export class InputChain implements Disposable {
       for (const link of this.#links.filter(({ isRead }) => !isRead)) {
         const { dump } = await link.input.open();
         this.#history.beginInput(true);
-        const plan: Plan = {
-          source: { kind: "dump", dump, extras: [] },
-          selection: EVERYTHING,
-          sink: { kind: "count" },
-        };
+        const plan = countingPlan(dump);
         await Tally.of(this.engine.run(plan, { history: this.#history, label: `${dump.identity.name} (ids)` }));
         link.isRead = true;
       }

@@ -2,7 +2,6 @@
 
 import { basename, join } from "node:path";
 import { isLocked } from "../../runtime/lock.ts";
-import { listDirectory } from "../../runtime/files.ts";
 import { log } from "../../runtime/log.ts";
 import { attempt, type OnOutcome } from "../../runtime/outcomes.ts";
 import { findLeftovers } from "../../store/check/leftovers.ts";
@@ -18,7 +17,7 @@ import {
 } from "../../store/layout.ts";
 import { parsePlace, Places } from "../../store/places.ts";
 import type { RemovalList } from "../../store/removal-list.ts";
-import { HIDDEN, originOfManifest, ShardFolder } from "../../store/shard-folder.ts";
+import { originOfManifest, ShardFolder } from "../../store/shard-folder.ts";
 import { forgottenOf, namesForgotten, neutralIdentity, neutralStem } from "../conceal.ts";
 import type { Conversion } from "../conversion.ts";
 import { isForgottenEntity } from "../fetch/fetch-entity.ts";
@@ -80,15 +79,12 @@ async function clearUnit(conversion: Conversion, unit: Unit, list: RemovalList):
 /** A lock file bears its unit's name, and exists both before the unit is written and after it is removed. */
 async function clearLocks({ workspace }: Conversion, list: RemovalList): Promise<void> {
   for (const parent of shardParents(workspace.directories)) {
-    for (const { name } of listDirectory(join(parent, HIDDEN))) {
-      const [, unit] = /^(.+)\.lock$/s.exec(name) ?? [];
-      if (unit === undefined) continue;
-      const folder = new ShardFolder(join(parent, unit));
+    for (const folder of ShardFolder.withLockFileIn(parent)) {
+      const unit = basename(folder.path);
       if (folder.stamp()) continue;
       if (await isLocked(folder.lockFile)) {
-        const busy = basename(folder.path);
         const advice = "if it is killed first, forget again";
-        log.warn`another arctic is writing ${busy}, and applies the list as it ends; ${advice}`;
+        log.warn`another arctic is writing ${unit}, and applies the list as it ends; ${advice}`;
       } else if (forgottenOf(list).isNamedIn(unit)) {
         await folder.removeWithoutTrace(() => false);
       }

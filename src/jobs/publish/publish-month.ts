@@ -1,6 +1,6 @@
 // One month and type, from wherever it is to the dataset.
 
-import { EVERYTHING } from "../../engine/engine.ts";
+import { countingPlan } from "../../engine/engine.ts";
 import { describeDump, type DumpFile } from "../../formats/dump/dump-file.ts";
 import type { Month } from "../../records/months.ts";
 import type { RecordType } from "../../records/schema.ts";
@@ -87,11 +87,7 @@ export class MonthPublisher {
 
   /** Shards go up as they are made, so a file that may be a fragment is counted first. */
   async #refuseFragment(dump: DumpFile): Promise<void> {
-    const plan = {
-      source: { kind: "dump", dump, extras: [] as string[] },
-      selection: EVERYTHING,
-      sink: { kind: "count" },
-    } as const;
+    const plan = countingPlan(dump);
     const results = this.publishing.conversion.engine.run(plan, { label: `${dump.identity.name} (counting)` });
     let records = 0;
     for await (const { rows } of results) {

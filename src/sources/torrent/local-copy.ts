@@ -2,7 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import { ifExists, readRange, sizeOf } from "../../runtime/files.ts";
+import { ifExists, readRange, sizeOf, writeAllSync } from "../../runtime/files.ts";
 import type { Meter } from "../../runtime/progress.ts";
 import type { Metadata, TorrentFile } from "./metadata.ts";
 import { type Overlap, overlapOf, piecesOf } from "./pieces.ts";
@@ -83,7 +83,7 @@ export class LocalCopy {
       if (Buffer.compare(readRange(this.handle, inFile, length), ours) !== 0) throw this.#differsAt(index);
     } else {
       this.handle.seekSync(inFile, Deno.SeekMode.Start);
-      for (let done = 0; done < length;) done += this.handle.writeSync(ours.subarray(done));
+      writeAllSync(this.handle, ours);
     }
     this.#accept(index);
   }

@@ -55,6 +55,27 @@ test("two editions of a month, and folders whose inputs overlap, give each recor
   assert.equal(await idsOf(box, "query joined.parquet"), "a b c");
 });
 
+test("of dated exports the later wins, and a tie between other files is told", async (box) => {
+  const exported = (name, body) => box.write(`${name}_comments.jsonl`, jsonl(comments("a", { body })));
+  exported("in/pics_2024-06-30", "as it was");
+  exported("in/pics_20250102", "[deleted]");
+  assert.doesNotMatch((await box.ok("process in")).stderr, /whose copies count/);
+  await box.ok("process in --out p");
+  for (const command of ["query", "query p", "extract in"]) {
+    assert.deepEqual((await box.ok(command)).rows.map(({ body }) => body), ["[deleted]"], command);
+  }
+  const { stderr } = await box.ok("process -q --data-dir other", exported("mine", "x"), exported("yours", "y"));
+  assert.match(stderr, /some records of yours_comments are also in mine_comments, whose copies count/);
+});
+
+test("an extracted file that has a month's name is no month to extract either", async (box) => {
+  await box.ok("extract", box.write("RC_2024-01.jsonl", jsonl(comments("a b"))), "--id a -o jsonl --out first");
+  await box.ok("extract first/comments/RC_2024-01.jsonl --out second");
+  assert.deepEqual(Object.keys(JSON.parse(box.read("second/_extraction.json")).inputs), [
+    "comments/RC_2024-01_extract",
+  ]);
+});
+
 test("an extraction follows a change in the input that holds the newer copies", async (box) => {
   box.write("in/RC_2024-01.jsonl", jsonl(comments("a b")));
   const extracted = async (newer) => {

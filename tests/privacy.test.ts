@@ -193,13 +193,14 @@ test("a name goes from the rarer places too", async (box) => {
     sr_detail: { display_name: "u_Zed_Alice", title: "Zed_Alice" },
     rtjson: { document: [{ e: "u/", t: "Zed_Alice" }] },
     as_text: JSON.stringify([{ author: "Zed_Alice", title: "secret" }]),
-    as_python: "[{'author': 'Zed_Alice'}]",
+    as_python: "[{'author': 'Zed_Alice', 'title': 'secret'}]",
+    collections: [{ author_id: "t2_secret", author_name: "Zed_Alice" }],
   };
   box.write("a_comments.jsonl", jsonl([comment("c1", { body: "see reddit.com/user/Zed%5FAlice", ...extras })]));
   const key = box.write("key", "0123456789abcdef".repeat(4));
   const { stdout } = await box.ok(`extract a_comments.jsonl --with ${Object.keys(extras)} --pseudonymize ${key}`);
   assert.doesNotMatch(stdout, /alice/i);
-  assert.equal(new Set(stdout.match(/anon_\w+/g)).size, 2);
+  assert.equal(new Set(stdout.match(/anon_\w+/g)).size, 3);
   await box.ok("process a_comments.jsonl --with raw");
   await box.ok("forget --author zed_alice");
   await assertNowhereIn(box, "data", /secret|zed.{1,3}alice/i);

@@ -36,6 +36,14 @@ test("an old unit's repeats count once, and its forgotten names stay unsaid", as
   await assertNowhereIn(box, "data", /zed_alice/i);
 });
 
+test("sql says no forgotten name from an old unit", async (box) => {
+  useFixture(box, "store-v1-faults");
+  await box.useDuckdb();
+  assert.deepEqual((await box.ok("sql", ["SELECT body FROM comments WHERE id = 'm1'"])).rows, [
+    { body: "ask u/[deleted]" },
+  ]);
+});
+
 test("a file that 0.1.0 misread is converted once more, into the same unit", async (box) => {
   useFixture(box, "store-v1-faults");
   useCases(box, "exported_comments.jsonl");

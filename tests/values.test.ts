@@ -80,6 +80,11 @@ test("a value that cannot mean its column refuses a file, unless it is a stray i
   const stray = await box.ok("process -q", box.write("big_comments.jsonl", jsonl(many)));
   assert.match(stray.stderr, /line 8: score is "many", which is not a whole number/);
   assert.deepEqual([stray.rows[0].records, column(await box.ok("query --id c7"), "score")], [2000, [null]]);
+
+  // The burst is more than one in 1,000 of the first block's records, though not of the file's.
+  const burst = Array.from({ length: 90_000 }, (_, id) => comment(`d${id}`, { score: id < 80 ? "many" : 1 }));
+  assert.equal((await box.ok("process", box.write("burst_comments.jsonl", jsonl(burst)))).rows[0].records, 90_000);
+  await box.exits(1, "process", box.write("short_comments.jsonl", jsonl(burst.slice(0, 70_000))));
 });
 
 test("links between records and names get their usual spelling", async (box) => {

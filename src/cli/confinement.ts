@@ -51,7 +51,7 @@ export async function reachOf({ name, args }: Invocation, settings: Settings): P
       return { read: [args.scope, ...selectionFiles(args.flags)], threads: ["worker"] };
     case "extract":
       return {
-        read: [...args.inputs, ...selectionFiles(args.flags)],
+        read: [...args.inputs, ...args.inputs.flatMap(extractionFilesAbove), ...selectionFiles(args.flags)],
         write: [args.out],
         net: args.pull || [],
         threads: ["decoder", "worker"],

@@ -1,11 +1,13 @@
 // The last step of every job that changes the store.
 
+import { Rivals } from "../engine/copies/rivals.ts";
 import { Superseded } from "../engine/copies/superseded.ts";
-import type { Part } from "../engine/sources/part.ts";
+import { areEditions, type Part } from "../engine/sources/part.ts";
 import { openPart } from "../engine/sources/segments.ts";
 import { storeParts } from "../engine/sources/store-parts.ts";
 import { messageOf } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
+import { spellList } from "../runtime/wording.ts";
 import { Inventory } from "../store/inventory.ts";
 import type { Conversion } from "./conversion.ts";
 
@@ -34,7 +36,26 @@ async function settleCopies({ engine }: Conversion, inventory: Inventory, writte
   const openRows = open.reduce((sum, { rows }) => sum + rows, 0);
   const writtenRows = written.values().reduce((sum, rows) => sum + rows, 0);
   if (openRows > Math.max(ROWS_ALWAYS_COMPARED, COMPARED_PER_WRITTEN * writtenRows)) return;
-  for await (const _masked of copies.masksOf(open)) engine.pool.signal.throwIfAborted();
+  const beaten = new Set<Part>();
+  for await (const { segment, mask } of copies.masksOf(open)) {
+    engine.pool.signal.throwIfAborted();
+    if (mask) beaten.add(segment.part);
+  }
+  warnOfTies([...beaten], copies.rivals);
+}
+
+/** Where only the order of two files' names has decided whose copies count, the user may know better. */
+function warnOfTies(beaten: Part[], rivals: Rivals): void {
+  const ties = beaten.flatMap((loser) => {
+    const newer = rivals.newerParts(loser);
+    const isTie = newer.length > 0 && newer.every((winner) => winner.kind === "file" && !areEditions(winner, loser));
+    return loser.kind === "file" && isTie ? [loser] : [];
+  });
+  if (ties.length === 0) return;
+  const losers = spellList(ties.map(({ name }) => name));
+  const winners = spellList([...new Set(ties.flatMap((loser) => rivals.newerParts(loser).map(({ name }) => name)))]);
+  const remedy = "to let a later export win, give the two one name, or names that differ only in a date";
+  log.warn`some records of ${losers} are also in ${winners}, whose copies count; ${remedy}`;
 }
 
 /** The job's own work stands even if some other unit is damaged. */

@@ -16,7 +16,8 @@ async function finishForgetting(conversion: Conversion): Promise<void> {
   if (removals === undefined) return;
   {
     using inventory = await Inventory.open(conversion.workspace.directories);
-    if (inventory.units().every(({ outline }) => outline.removals === removals)) return;
+    // An older revision left a forgotten name in other people's records.
+    if (inventory.units().every(({ outline }) => outline.removals === removals && outline.isCurrent)) return;
   }
   const { clearStore } = await import("./forget/clear-store.ts");
   await clearStore(conversion, (outcome) => "error" in outcome ? Promise.reject(outcome.error) : Promise.resolve());

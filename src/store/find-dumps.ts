@@ -1,8 +1,10 @@
 // The dumps among the paths that a user names.
 
 import { basename, extname, resolve } from "node:path";
+import { describeDump, type DumpFile } from "../formats/dump/dump-file.ts";
 import { otherFormatOf } from "../formats/dump/other-formats.ts";
 import { parseDumpName, STDIN } from "../records/dump-names.ts";
+import type { RecordType } from "../records/schema.ts";
 import { readRange, statIfExists } from "../runtime/files.ts";
 import { EXTRACTION_FILE } from "./manifest.ts";
 import { type Unread, walkFolder } from "./walk.ts";
@@ -30,9 +32,13 @@ function whyNoDump(path: string): string | undefined {
   return ["", ".txt"].includes(extension.toLowerCase()) ? undefined : `ends in ${extension}; name it to read it`;
 }
 
-/** `extract` names a file of text after its input, so that may be a month's name on a small part of the month. */
-export function isExtracted(path: string): boolean {
-  return statIfExists(resolve(path, "..", "..", EXTRACTION_FILE)) !== undefined;
+/** `extract` names a file of text after its input. A small part of a month then gets a name that is not the month's. */
+export function describeFoundDump(path: string, type: RecordType): DumpFile {
+  const dump = describeDump(path, type);
+  if (!dump.month || !statIfExists(resolve(path, "..", "..", EXTRACTION_FILE))) return dump;
+  const stem = `${dump.stem}_extract`;
+  const name = stem + dump.identity.name.slice(dump.stem.length);
+  return { ...dump, month: undefined, stem, identity: { ...dump.identity, name } };
 }
 
 /** A path that is no folder is taken as it is. Folders are searched at any depth, but not into `output`. */

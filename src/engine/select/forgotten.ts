@@ -11,6 +11,8 @@ const PLACEHOLDER = "[deleted]";
 /** A name has up to 20 characters, and so no more parts than this between its underscores and hyphens. */
 const MAX_NAME_PARTS = 10;
 
+const PYTHON_MEMBER = /'(id|author|author_name)': '([\w-]+)'/g;
+
 const lettersOf = (text: string): string => text.toLowerCase().replace(/[^a-z\d]/g, "");
 
 /** Every run of neighbouring parts of a word, without the marks between: "a_b" gives "a", "ab" and "b". */
@@ -70,10 +72,17 @@ export class Forgotten implements Renaming {
     const type = "title" in nested || "selftext" in nested ? "submissions" : "comments";
     const isRecord = type === "submissions" || "body" in nested;
     if (this.isName(nested.author) || isRecord && this.#hasId(type, nested.id)) return undefined;
+    // A collection gives its owner's account id beside the name.
+    if (this.isName(nested.author_name) && "author_id" in nested) return { ...nested, author_id: PLACEHOLDER };
     // The API gives a comment its submission's title.
     const quotesTitle = "link_title" in nested &&
       (this.isName(nested.link_author) || this.#hasId("submissions", nested.link_id));
     return quotesTitle ? { ...nested, link_title: PLACEHOLDER } : nested;
+  }
+
+  removesPrinted(text: string): boolean {
+    const members = Array.from(text.matchAll(PYTHON_MEMBER), ([, key, value]) => ({ key, value }));
+    return members.some(({ key, value }) => key === "id" ? this.#hasId("submissions", value) : this.isName(value));
   }
 
   /** A whole record as JSON, cleared. Undefined when the record itself is forgotten. */

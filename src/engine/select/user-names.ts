@@ -20,6 +20,8 @@ export interface Renaming {
   hidesSlug(link: PostLink): boolean;
   /** What to keep of a nested object, such as a crossposted submission. Undefined removes it. */
   keptOf?(nested: JsonObject): JsonObject | undefined;
+  /** Whether to remove a nested value that is not JSON, such as Python prints. No part of it can be taken out alone. */
+  removesPrinted?(text: string): boolean;
 }
 
 /** Keys whose whole value is a user's name or account id, at the top or nested. */
@@ -148,7 +150,7 @@ export function renameInCell(field: string, text: string, renaming: Renaming, au
   try {
     parsed = parseExactly(text);
   } catch {
-    return renameInText(field, text, renaming, author);
+    return renaming.removesPrinted?.(text) ? null : renameInText(field, text, renaming, author);
   }
   const renamed = JSON.stringify(renameInValue(field, parsed, renaming, author)) ?? null;
   return renamed === JSON.stringify(parsed) ? text : renamed;

@@ -46,11 +46,26 @@ export function compareReadingOrder(a: Ranked, b: Ranked): number {
   return NEWEST_FIRST.indexOf(a.kind) - NEWEST_FIRST.indexOf(b.kind) || compareText(a.name, b.name);
 }
 
-/** Negative where `a`'s copy of a record wins. Of two files with one name, the one that came later does. */
+/** Pushshift's daily dumps, such as RC_2019-12-01, are named after their records' day and not after their own. */
+const DATE_IN_NAME = /(?<!\d|R[CS]_)(20\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-3]\d)(?!\d)/g;
+
+/** Editions of one file have one name, but for its dates and its number. */
+function parseEdition(name: string): { series: string; dates: string; number: number } {
+  const { stem, number } = parsePlace(name);
+  const dates = Array.from(stem.matchAll(DATE_IN_NAME), (date) => date.slice(1).join("")).join();
+  return { series: stem.replace(DATE_IN_NAME, "DATE"), dates, number };
+}
+
+export function areEditions(a: Ranked, b: Ranked): boolean {
+  return parseEdition(a.name).series === parseEdition(b.name).series;
+}
+
+/** Negative where `a`'s copy of a record wins. Of two editions of a file, the later one's does. */
 export function compareNewestFirst(a: Ranked, b: Ranked): number {
-  const first = parsePlace(a.name);
-  const second = parsePlace(b.name);
-  return compareReadingOrder({ ...a, name: first.stem }, { ...b, name: second.stem }) || second.number - first.number;
+  const first = parseEdition(a.name);
+  const second = parseEdition(b.name);
+  const bySeries = compareReadingOrder({ ...a, name: first.series }, { ...b, name: second.series });
+  return bySeries || compareText(second.dates, first.dates) || second.number - first.number;
 }
 
 export function partOfOutline(unit: Pick<Part, "kind" | "name" | "type" | "path">, outline: UnitOutline): Part {

@@ -24,6 +24,8 @@ const LINES_BEFORE_GIVING_UP = 100_000;
  * must not keep a month of 350 million records from ever being converted.
  */
 const RECORDS_PER_STRAY = 1000;
+/** Strays come in bursts, so before the file's end only this many, in a tenth of its records, refuse it. */
+const MISFITS_BEFORE_GIVING_UP = 1000;
 const NOT_JSON = REFUSALS[1];
 
 const singular = (type: RecordType): string => type.slice(0, -1);
@@ -62,6 +64,7 @@ export class LineAudit {
     this.skipped += skipped.length;
     if (block.others) this.#countOthers(block.others);
     if (block.misfits) this.#countMisfits(block.misfits);
+    if (block.isLast) this.#refuseMisfits(RECORDS_PER_STRAY);
     this.#lines += block.lineCount;
     if (!this.#hasRecords && this.skipped >= LINES_BEFORE_GIVING_UP) this.finish();
     if (this.#isPlain && block.unterminated) this.#checkLastLine(bytes, skipped.at(-1));
@@ -88,7 +91,11 @@ export class LineAudit {
   #countMisfits({ lines, firstLine, firstReason }: Misfits): void {
     this.misfits ??= { lines: 0, firstLine: this.#lines + firstLine + 1, firstReason };
     this.misfits.lines += lines;
-    if (this.misfits.lines * RECORDS_PER_STRAY <= this.records) return;
+    if (this.misfits.lines >= MISFITS_BEFORE_GIVING_UP) this.#refuseMisfits(10);
+  }
+
+  #refuseMisfits(recordsPerMisfit: number): void {
+    if (!this.misfits || this.misfits.lines * recordsPerMisfit <= this.records) return;
     throw new Error(`${describeMisfits(this.misfits)}; mend the file, or export it again`);
   }
 
@@ -103,6 +110,7 @@ export class LineAudit {
   }
 
   finish(): void {
+    this.#refuseMisfits(RECORDS_PER_STRAY);
     if (this.#hasRecords) return;
     if (!this.#firstSkipped) throw new EmptyFileError("holds no records: it is empty");
     const { line, reason, text } = this.#firstSkipped;

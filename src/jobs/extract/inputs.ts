@@ -8,8 +8,8 @@ import { otherType, RECORD_TYPES, type RecordType } from "../../records/schema.t
 import { NoDataError } from "../../runtime/errors.ts";
 import { statIfExists } from "../../runtime/files.ts";
 import type { Downloads } from "../../sources/torrent/downloads.ts";
-import { findDumps } from "../../store/find-dumps.ts";
-import { type Unread } from "../../store/walk.ts";
+import { describeFoundDump, findDumps } from "../../store/find-dumps.ts";
+import type { Unread } from "../../store/walk.ts";
 import { UNKNOWN_TYPE } from "../import/import-files.ts";
 
 export interface OpenInput {
@@ -75,7 +75,7 @@ function fileInput(path: string, choice: InputChoice): Input | undefined {
   const { type: certain } = parseDumpName(path);
   if (certain && !types.includes(certain)) return undefined;
   const presumed = likelyType(path) ?? named[0];
-  const dump = describeDump(path, presumed ?? "comments");
+  const dump = describeFoundDump(path, presumed ?? "comments");
   if (!presumed) throw new Error(UNKNOWN_TYPE);
   const mayHoldBoth = named.length > 1 || named.length === 1 && !certain;
   if (!mayHoldBoth) return inputOf(dump, choice);

@@ -4,12 +4,12 @@ import { basename, join } from "node:path";
 import pMap from "p-map";
 import { MemoryGate } from "../../engine/memory-gate.ts";
 import { type Unmatched, unmatchedNames } from "../../engine/select/unmatched.ts";
-import { describeDump, type DumpFile } from "../../formats/dump/dump-file.ts";
+import type { DumpFile } from "../../formats/dump/dump-file.ts";
 import { likelyType } from "../../records/dump-names.ts";
 import { otherType, type RecordType } from "../../records/schema.ts";
 import { NoDataError } from "../../runtime/errors.ts";
 import { attempt, type OnOutcome } from "../../runtime/outcomes.ts";
-import { findDumps, isExtracted } from "../../store/find-dumps.ts";
+import { describeFoundDump, findDumps } from "../../store/find-dumps.ts";
 import { unitFolder, unitsDirectory } from "../../store/layout.ts";
 import type { Manifest } from "../../store/manifest.ts";
 import { mayReplace, originOf, Places, PlaceTaken } from "../../store/places.ts";
@@ -54,14 +54,6 @@ function placesIn(parent: string): Places {
     const manifest = isUnlisted ? undefined : new ShardFolder(join(parent, name)).soundManifest();
     return manifest && originOfManifest(manifest);
   });
-}
-
-/** An extracted part of a month gets a name that cannot be taken for the month's. */
-function neverAsMonth(dump: DumpFile): DumpFile {
-  if (!dump.month || !isExtracted(dump.path)) return dump;
-  const stem = `${dump.stem}_extract`;
-  const name = stem + dump.identity.name.slice(dump.stem.length);
-  return { ...dump, month: undefined, stem, identity: { ...dump.identity, name } };
 }
 
 class FileImporter {
@@ -131,7 +123,7 @@ class FileImporter {
     const { types = [] } = this.request;
     const mayHoldBoth = types.length > 1;
     const type = types.length === 1 ? types[0] : likelyType(path);
-    const dump = neverAsMonth(describeDump(path, type ?? "comments"));
+    const dump = describeFoundDump(path, type ?? "comments");
     if (!mayHoldBoth) {
       if (!type) throw new Error(UNKNOWN_TYPE);
       return [await this.#importType(dump)];

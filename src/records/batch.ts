@@ -174,6 +174,19 @@ export function readValues(column: Column, rows: number): Value[] {
   return values;
 }
 
+export type Bound = NonNullable<Value>;
+
+/** For a column with at least one value. Text is ordered by its bytes. */
+export function minMaxOf(column: Column, rows: number): [min: Bound, max: Bound] {
+  if (column.type === "double") {
+    const values = readValues(column, rows).filter((value) => typeof value === "number");
+    return [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
+  }
+  const foundRows = kernel.allocate(2 * 4);
+  kernel.findMinMax(column.valid, column.offsets, column.data, rows, foundRows);
+  return readValues(takeRows(column, foundRows, 2), 2) as [Bound, Bound];
+}
+
 export function columnOf(name: string, type: ColumnType, values: readonly Value[]): Column {
   const rows = values.length;
   const texts = holdsText(type) ? values.map((value) => String(value ?? "")) : [];

@@ -1,7 +1,7 @@
 // Counts rows by subreddit and by month while they are written, so that `stats` never opens a shard.
 
 import { heap, heapBytes, heapWords } from "../runtime/kernel.ts";
-import { type Column, dictionaryOf, readValues } from "./batch.ts";
+import { type Column, dictionaryOf, minMaxOf, readValues } from "./batch.ts";
 import type { Extent } from "./extent.ts";
 import { type Month, monthInterval, monthOf } from "./months.ts";
 
@@ -49,8 +49,12 @@ function countByMonth(seconds: Float64Array): Record<Month, number> {
   return months;
 }
 
-export function takeCensus(subreddits: Column, times: Column, rowCount: number): GroupCensus {
-  const dictionary = dictionaryOf(subreddits, rowCount)!;
+export function takeCensus(
+  subreddits: Column,
+  times: Column,
+  rowCount: number,
+  dictionary = dictionaryOf(subreddits, rowCount)!,
+): GroupCensus {
   const names = [...readValues(dictionary.values, dictionary.size) as string[], UNKNOWN];
   const rows = new Uint32Array(names.length);
   const first = new Float64Array(names.length).fill(Infinity);
@@ -67,18 +71,18 @@ export function takeCensus(subreddits: Column, times: Column, rowCount: number):
   return { names, rows, first, last, months: countByMonth(seconds) };
 }
 
+/** Both are null where any row has no time. There must be a row. */
+function spanOf(times: Column, rows: number): TimeSpan {
+  if (heapBytes(times.valid, rows).includes(0)) return { first: null, last: null };
+  const [first, last] = minMaxOf(times, rows).map(Number);
+  return { first, last };
+}
+
 /** There must be a row. */
 export function extentOf(subreddits: Column, times: Column, rows: number): Extent {
-  let first = Infinity;
-  let last = -Infinity;
-  // A null time is NaN, which makes both the min and the max NaN, and so null in the result.
-  for (const time of secondsOf(times, rows)) {
-    first = Math.min(first, time);
-    last = Math.max(last, time);
-  }
   const sole = heapBytes(subreddits.valid, rows).includes(0) ? undefined : dictionaryOf(subreddits, rows, 1);
   const subreddit = sole && String(readValues(sole.values, 1)[0]).toLowerCase();
-  return { first: finite(first), last: finite(last), subreddit };
+  return { ...spanOf(times, rows), subreddit };
 }
 
 const finite = (time: number): number | null => Number.isFinite(time) ? time : null;

@@ -24,6 +24,10 @@ const KEY_BASE = 37n;
 const KEY_DIGITS = " 0123456789abcdefghijklmnopqrstuvwxyz";
 const HASHED = 1n << 63n;
 
+function slotsFor(ids: number): number {
+  return 2 ** Math.ceil(Math.log2(Math.max(MIN_SLOTS, (ids + 1) / MAX_LOAD)));
+}
+
 export function keysOfColumn({ offsets, data }: Column, rows: number): IdKeys {
   return withScratch(() => {
     const keys = kernel.allocate(rows * 8);
@@ -54,8 +58,7 @@ export class IdSet implements Disposable {
 
   /** A set that takes this many ids without moving any to another slot. */
   static withRoomFor(ids: number): IdSet {
-    const slots = 2 ** Math.ceil(Math.log2(Math.max(MIN_SLOTS, (ids + 1) / MAX_LOAD)));
-    return new IdSet(new Uint32Array(slots * 2));
+    return new IdSet(new Uint32Array(slotsFor(ids) * 2));
   }
 
   static of({ table, size }: SharedIds): IdSet {
@@ -109,7 +112,7 @@ export class IdSet implements Disposable {
     this.table[2 * slot] = low;
     this.table[2 * slot + 1] = high;
     this.#ceiling = Math.max(this.#ceiling, high * WORD + low);
-    if (++this.size > this.slots * MAX_LOAD) this.#grow();
+    if (++this.size > this.slots * MAX_LOAD) this.reserve(this.size);
     return true;
   }
 
@@ -117,9 +120,16 @@ export class IdSet implements Disposable {
     for (let index = 0; index < keys.length / 2; index++) this.add(keys, index);
   }
 
-  #grow(): void {
+  /** An empty set that takes over this one's memory. */
+  cleared(): IdSet {
+    return new IdSet(this.table.fill(0));
+  }
+
+  /** Makes room for this many ids in all. */
+  reserve(ids: number): void {
+    if (slotsFor(ids) <= this.slots) return;
     const old = this.table;
-    this.table = new Uint32Array(old.length * 2);
+    this.table = new Uint32Array(slotsFor(ids) * 2);
     this.size = 0;
     this.addAll(old);
     release(old.buffer as ArrayBuffer);

@@ -86,6 +86,8 @@ export function fieldNames(type: RecordType, extras: readonly string[] = []): st
 
 /** The fields that hold what a person wrote. The first is the one that `text` stands for. */
 export const TEXT_FIELDS: Record<RecordType, string[]> = { comments: ["body"], submissions: ["title", "selftext"] };
+export const ID_FIELDS = ["id", "link_id", "parent_id"];
+
 /** The field that names a record's thread. */
 export const THREAD_FIELD: Record<RecordType, string> = { comments: "link_id", submissions: "id" };
 

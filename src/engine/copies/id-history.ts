@@ -13,6 +13,7 @@ import { asideOf, readRange, writeAllSync } from "../../runtime/files.ts";
 const GENERATION_IDS = 1_000_000;
 /** A generation that is all one second goes on growing, up to this. */
 const MAX_GENERATION_IDS = 16_000_000;
+const LARGE_INPUT_IDS = 50_000;
 /** So many old generations stay in memory when no block needs them. */
 const RESIDENT_GENERATIONS = 4;
 
@@ -53,6 +54,8 @@ export class IdHistory implements Disposable {
     this.#current.isKept ||= this.#keepsInput;
 
     const rows = keys.length / 2;
+    // The input is a large one, and growing step by step would move every id again.
+    if (ids!.size > LARGE_INPUT_IDS) ids!.reserve(GENERATION_IDS);
     const isRepeat = new Uint8Array(rows);
     for (let row = 0; row < rows; row++) if (!ids!.add(keys, row)) isRepeat[row] = 1;
     for (const earlier of this.#earlierSets(extent)) {
@@ -83,10 +86,12 @@ export class IdHistory implements Disposable {
     if (ids!.size < GENERATION_IDS) return;
     const isOneSecond = next.first !== null && extents.get(this.#input)?.first === next.first;
     if (isOneSecond && ids!.size < MAX_GENERATION_IDS) return;
-    if (this.#previous.isKept) this.#old.push(this.#previous);
-    else this.#previous.ids![Symbol.dispose]();
+    const retired = this.#previous;
+    if (retired.isKept) this.#old.push(retired);
+    // Fresh memory costs more than clearing does.
+    const isReused = !retired.isKept && retired.ids!.size > 0;
     this.#previous = this.#current;
-    this.#current = { ...newGeneration(), ids: IdSet.withRoomFor(GENERATION_IDS) };
+    this.#current = { ...newGeneration(), ids: isReused ? retired.ids!.cleared() : IdSet.withRoomFor(GENERATION_IDS) };
   }
 
   /** The file loses its name at once, so nothing is left of it however the process ends. */

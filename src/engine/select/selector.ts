@@ -4,7 +4,7 @@ import { type Column, columnOf, takeRows } from "../../records/batch.ts";
 import { rowRange, type Rows } from "../../records/column-source.ts";
 import type { Interval } from "../../records/intervals.ts";
 import { lengthsOf, type RecordColumns } from "../../records/record-columns.ts";
-import { fieldNamed, type RecordType, TEXT_FIELDS } from "../../records/schema.ts";
+import { fieldNamed, ID_FIELDS, type RecordType, TEXT_FIELDS } from "../../records/schema.ts";
 import { allocateZeroed } from "../../runtime/kernel.ts";
 import { applyRule, compileRules, FORGET, type Rule, timeRule } from "./rules.ts";
 import type { Selection } from "./selection.ts";
@@ -52,7 +52,7 @@ export class KeptRecords {
   }
 
   #rewrite(original: Column): Column {
-    if (original.type !== "text" || /^(id|link_id|parent_id)$/.test(original.name)) return original;
+    if (original.type !== "text" || ID_FIELDS.includes(original.name)) return original;
     const column = this.rewriters.reduce((column, rewriter) => rewriter.rewrite(column, this), original);
     this.isRewritten ||= column !== original;
     return column;

@@ -13,6 +13,7 @@ import {
   rowsThatFill,
   SLOT_BYTES,
 } from "../../records/batch.ts";
+import { ID_FIELDS } from "../../records/schema.ts";
 import { heap, heapBytes, kernel, withScratch } from "../../runtime/kernel.ts";
 import { compressedBound, ZstdContext } from "../zstd/context.ts";
 import { boundsOf } from "./column-statistics.ts";
@@ -26,8 +27,9 @@ const MAX_DICTIONARY_BYTES = 1024 * 1024;
 /** The most that levels and an encoded number or length take for one row. */
 const MAX_ROW_OVERHEAD = 12;
 const MAX_PAGE_OVERHEAD = 2048;
-const SHORT_VALUE_BYTES = 16;
 const LONG_TEXT_BYTES = 256;
+/** Their min and max would let no reader skip anything, and take a pass to find. */
+const UNBOUNDED_FIELDS = ["body", "title", "selftext", "parent_id", "raw"];
 
 function encoderWith(hashLog: number, minMatch: number): ZstdContext {
   return ZstdContext.encoder({
@@ -43,18 +45,15 @@ function encoderWith(hashLog: number, minMatch: number): ZstdContext {
 const usualEncoder = encoderWith(16, 7);
 /** Long texts are nearly all of their file, so there a table twice as large is worth its 15% more time. */
 const longTextEncoder = encoderWith(17, 7);
-/** Neighbouring numbers and names seldom share seven bytes. */
-const shortValueEncoder = encoderWith(16, 6);
-/** An id is most like the one before it. A small table forgets the distant ones, which cost more to refer to. */
-const idEncoder = encoderWith(10, 5);
+/** An id or a time is most like the one before it. A small table forgets distant ones, which cost more to refer to. */
+const serialEncoder = encoderWith(10, 5);
 
 type PageKind = Omit<PageHeader, "uncompressed_page_size" | "compressed_page_size">;
 /** Writes at the address `out`, and returns the address after what it wrote. */
 type Fill = (out: number) => number;
 
 function plainEncoder(column: Column, rows: number, valueBytes: number): ZstdContext {
-  if (column.name === "id") return idEncoder;
-  if (valueBytes < rows * SHORT_VALUE_BYTES) return shortValueEncoder;
+  if (!column.offsets || ID_FIELDS.includes(column.name)) return serialEncoder;
   return valueBytes >= rows * LONG_TEXT_BYTES ? longTextEncoder : usualEncoder;
 }
 
@@ -150,8 +149,15 @@ function chooseDictionary(column: Column, rows: number, present: number): Dictio
   return dictionaryOf(column, rows, present >> 1, MAX_DICTIONARY_BYTES);
 }
 
-/** Appends the column's pages to `output`. The offsets in the result count from its start. */
-export function writeColumn(output: ByteWriter, column: Column, rows: number): ColumnMetaData {
+export interface WrittenColumn {
+  /** Its offsets count from the start of the output. */
+  metadata: ColumnMetaData;
+  /** The one that it was written with. It is in the heap. */
+  dictionary?: Dictionary;
+}
+
+/** Appends the column's pages to `output`. */
+export function writeColumn(output: ByteWriter, column: Column, rows: number): WrittenColumn {
   const start = output.offset;
   const writer = new ChunkWriter(output, column, rows);
   const present = kernel.countValid(column.valid, rows);
@@ -160,9 +166,9 @@ export function writeColumn(output: ByteWriter, column: Column, rows: number): C
   const dataStart = output.offset;
   if (dictionary) writer.codesPage(dictionary, present);
   else writer.plainPages();
-
-  const bounds = present > 0 ? boundsOf(dictionary?.values ?? column, dictionary?.size ?? rows) : {};
-  return {
+  const hasBounds = present > 0 && !UNBOUNDED_FIELDS.includes(column.name);
+  const bounds = hasBounds ? boundsOf(dictionary?.values ?? column, dictionary?.size ?? rows) : {};
+  const metadata: ColumnMetaData = {
     type: schemaElement(column).type!,
     encodings: [...writer.encodings],
     path_in_schema: [column.name],
@@ -174,4 +180,5 @@ export function writeColumn(output: ByteWriter, column: Column, rows: number): C
     dictionary_page_offset: dictionary && BigInt(start),
     statistics: { ...bounds, null_count: BigInt(rows - present) },
   };
+  return { metadata, dictionary };
 }

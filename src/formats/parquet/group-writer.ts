@@ -20,8 +20,14 @@ export function encodeGroup({ batches, rows }: PendingGroup): EncodedGroup {
   const batchBytes = batches.reduce((sum, batch) => sum + batch.buffer.byteLength, 0);
   // Pages seldom come to more than half of their rows' size, and the writer grows if they do.
   const output = new ByteWriter(4096 + (batchBytes >> 1));
-  const columns = names.map((name) => withScratch(() => writeColumn(output, joined(name), rows)));
-  const census = withScratch(() => takeCensus(joined("subreddit"), joined("created_utc"), rows));
+  let census!: GroupCensus;
+  const write = (name: string): ColumnMetaData => {
+    const column = joined(name);
+    const { metadata, dictionary } = writeColumn(output, column, rows);
+    if (name === "subreddit") census = takeCensus(column, joined("created_utc"), rows, dictionary);
+    return metadata;
+  };
+  const columns = names.map((name) => withScratch(() => write(name)));
   for (const batch of batches) release(batch.buffer);
   return { bytes: output.getBytes() as Uint8Array<ArrayBuffer>, rows, columns, census };
 }

@@ -24,10 +24,6 @@ const KEY_BASE = 37n;
 const KEY_DIGITS = " 0123456789abcdefghijklmnopqrstuvwxyz";
 const HASHED = 1n << 63n;
 
-function slotsFor(ids: number): number {
-  return 2 ** Math.ceil(Math.log2(Math.max(MIN_SLOTS, (ids + 1) / MAX_LOAD)));
-}
-
 export function keysOfColumn({ offsets, data }: Column, rows: number): IdKeys {
   return withScratch(() => {
     const keys = kernel.allocate(rows * 8);
@@ -58,7 +54,8 @@ export class IdSet implements Disposable {
 
   /** A set that takes this many ids without moving any to another slot. */
   static withRoomFor(ids: number): IdSet {
-    return new IdSet(new Uint32Array(slotsFor(ids) * 2));
+    const slots = 2 ** Math.ceil(Math.log2(Math.max(MIN_SLOTS, (ids + 1) / MAX_LOAD)));
+    return new IdSet(new Uint32Array(slots * 2));
   }
 
   static of({ table, size }: SharedIds): IdSet {
@@ -73,6 +70,11 @@ export class IdSet implements Disposable {
 
   get slots(): number {
     return this.table.length / 2;
+  }
+
+  /** Whether one more id would move the others to new slots. */
+  get isFull(): boolean {
+    return this.size + 1 > this.slots * MAX_LOAD;
   }
 
   /** The slot that has the key, or else the free one where it belongs. */
@@ -112,7 +114,7 @@ export class IdSet implements Disposable {
     this.table[2 * slot] = low;
     this.table[2 * slot + 1] = high;
     this.#ceiling = Math.max(this.#ceiling, high * WORD + low);
-    if (++this.size > this.slots * MAX_LOAD) this.reserve(this.size);
+    if (++this.size > this.slots * MAX_LOAD) this.#grow();
     return true;
   }
 
@@ -120,16 +122,9 @@ export class IdSet implements Disposable {
     for (let index = 0; index < keys.length / 2; index++) this.add(keys, index);
   }
 
-  /** An empty set that takes over this one's memory. */
-  cleared(): IdSet {
-    return new IdSet(this.table.fill(0));
-  }
-
-  /** Makes room for this many ids in all. */
-  reserve(ids: number): void {
-    if (slotsFor(ids) <= this.slots) return;
+  #grow(): void {
     const old = this.table;
-    this.table = new Uint32Array(slotsFor(ids) * 2);
+    this.table = new Uint32Array(old.length * 2);
     this.size = 0;
     this.addAll(old);
     release(old.buffer as ArrayBuffer);

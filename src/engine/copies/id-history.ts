@@ -7,19 +7,19 @@
 import { join } from "node:path";
 import type { Rows } from "../../records/column-source.ts";
 import { type Extent, extentsMeet, joinExtents } from "../../records/extent.ts";
-import { type IdKeys, IdSet } from "../../records/id-set.ts";
+import type { IdKeys } from "../../records/id-set.ts";
 import { asideOf, readRange, writeAllSync } from "../../runtime/files.ts";
+import { DenseIds } from "./dense-ids.ts";
 
 const GENERATION_IDS = 1_000_000;
 /** A generation that is all one second goes on growing, up to this. */
 const MAX_GENERATION_IDS = 16_000_000;
-const LARGE_INPUT_IDS = 50_000;
 /** So many old generations stay in memory when no block needs them. */
 const RESIDENT_GENERATIONS = 4;
 
 interface Generation {
   /** Undefined while it is on disk only. */
-  ids?: IdSet;
+  ids?: DenseIds;
   /** By the number of the input. */
   extents: Map<number, Extent>;
   /** Whether it has ids that later inputs must be compared with. */
@@ -27,7 +27,7 @@ interface Generation {
   saved?: { start: number; bytes: number };
 }
 
-const newGeneration = (): Generation => ({ ids: new IdSet(), extents: new Map(), isKept: false });
+const newGeneration = (): Generation => ({ ids: new DenseIds(), extents: new Map(), isKept: false });
 
 export class IdHistory implements Disposable {
   readonly #old: Generation[] = [];
@@ -53,26 +53,21 @@ export class IdHistory implements Disposable {
     extents.set(this.#input, joinExtents(extents.get(this.#input), extent));
     this.#current.isKept ||= this.#keepsInput;
 
-    const rows = keys.length / 2;
-    // The input is a large one, and growing step by step would move every id again.
-    if (ids!.size > LARGE_INPUT_IDS) ids!.reserve(GENERATION_IDS);
-    const isRepeat = new Uint8Array(rows);
-    for (let row = 0; row < rows; row++) if (!ids!.add(keys, row)) isRepeat[row] = 1;
-    for (const earlier of this.#earlierSets(extent)) {
-      for (let row = 0; row < rows; row++) if (earlier.find(keys, row) >= 0) isRepeat[row] = 1;
-    }
+    const isRepeat = new Uint8Array(keys.length / 2);
+    ids!.mark(keys, isRepeat, { adds: true });
+    for (const earlier of this.#earlierSets(extent)) earlier.mark(keys, isRepeat, { adds: false });
     if (!isRepeat.includes(1)) return undefined;
     return Uint32Array.from(isRepeat.keys().filter((row) => !isRepeat[row]));
   }
 
-  #earlierSets(extent: Extent): IdSet[] {
+  #earlierSets(extent: Extent): DenseIds[] {
     const sets = [this.#previous.ids!, ...this.#oldSetsMeeting(extent, this.#input)];
     const { earlier } = this;
     if (earlier) sets.push(earlier.#current.ids!, earlier.#previous.ids!, ...earlier.#oldSetsMeeting(extent));
-    return sets.filter(({ size }) => size > 0);
+    return sets.filter(({ runs }) => runs.size > 0);
   }
 
-  #oldSetsMeeting(extent: Extent, ownInput?: number): IdSet[] {
+  #oldSetsMeeting(extent: Extent, ownInput?: number): DenseIds[] {
     const meets = ({ extents }: Generation): boolean =>
       extents.entries().some(([input, held]) => input !== ownInput && extentsMeet(held, extent));
     const needed = this.#old.filter(meets);
@@ -86,12 +81,10 @@ export class IdHistory implements Disposable {
     if (ids!.size < GENERATION_IDS) return;
     const isOneSecond = next.first !== null && extents.get(this.#input)?.first === next.first;
     if (isOneSecond && ids!.size < MAX_GENERATION_IDS) return;
-    const retired = this.#previous;
-    if (retired.isKept) this.#old.push(retired);
-    // Fresh memory costs more than clearing does.
-    const isReused = !retired.isKept && retired.ids!.size > 0;
+    if (this.#previous.isKept) this.#old.push(this.#previous);
+    else this.#previous.ids![Symbol.dispose]();
     this.#previous = this.#current;
-    this.#current = { ...newGeneration(), ids: isReused ? retired.ids!.cleared() : IdSet.withRoomFor(GENERATION_IDS) };
+    this.#current = newGeneration();
   }
 
   /** The file loses its name at once, so nothing is left of it however the process ends. */
@@ -104,8 +97,8 @@ export class IdHistory implements Disposable {
   }
 
   #unload(generation: Generation): void {
-    const bytes = new Uint8Array(generation.ids!.table.buffer);
     if (!generation.saved) {
+      const bytes = generation.ids!.toBytes();
       this.#file ??= this.#openFile();
       generation.saved = { start: this.#file.seekSync(0, Deno.SeekMode.End), bytes: bytes.length };
       writeAllSync(this.#file, bytes);
@@ -114,9 +107,8 @@ export class IdHistory implements Disposable {
     generation.ids = undefined;
   }
 
-  #load({ saved }: Generation): IdSet {
-    const { buffer } = readRange(this.#file!, saved!.start, saved!.bytes);
-    return new IdSet(new Uint32Array(buffer), GENERATION_IDS);
+  #load({ saved }: Generation): DenseIds {
+    return DenseIds.fromBytes(readRange(this.#file!, saved!.start, saved!.bytes));
   }
 
   [Symbol.dispose](): void {

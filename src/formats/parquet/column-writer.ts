@@ -28,8 +28,6 @@ const MAX_DICTIONARY_BYTES = 1024 * 1024;
 const MAX_ROW_OVERHEAD = 12;
 const MAX_PAGE_OVERHEAD = 2048;
 const LONG_TEXT_BYTES = 256;
-/** Their min and max would let no reader skip anything, and take a pass to find. */
-const UNBOUNDED_FIELDS = ["body", "title", "selftext", "parent_id", "raw"];
 
 function encoderWith(hashLog: number, minMatch: number): ZstdContext {
   return ZstdContext.encoder({
@@ -166,8 +164,7 @@ export function writeColumn(output: ByteWriter, column: Column, rows: number): W
   const dataStart = output.offset;
   if (dictionary) writer.codesPage(dictionary, present);
   else writer.plainPages();
-  const hasBounds = present > 0 && !UNBOUNDED_FIELDS.includes(column.name);
-  const bounds = hasBounds ? boundsOf(dictionary?.values ?? column, dictionary?.size ?? rows) : {};
+  const bounds = present > 0 ? boundsOf(dictionary?.values ?? column, dictionary?.size ?? rows) : {};
   const metadata: ColumnMetaData = {
     type: schemaElement(column).type!,
     encodings: [...writer.encodings],

@@ -1,6 +1,6 @@
 // A column's distinct values, min and max. Text has `offsets`; where that is 0, `data` is 8-byte slots.
 
-import { allocate, append, commonPrefix, i64At, rewind, setI64, setU32, u32At } from "./memory";
+import { allocate, allocateZeroed, append, commonPrefix, i64At, rewind, setI64, setU32, u32At } from "./memory";
 
 export const GOLDEN: u64 = <u64> 0x9e3779b9 << 32 | 0x7f4a7c15;
 
@@ -20,11 +20,15 @@ export function firstBytes(bytes: u64, count: u32): u64 {
   return bytes & ((<u64> 1 << <u64> (count << 3)) - 1);
 }
 
-/** Bits set in `ignored` make no difference. */
-export function hash(at: usize, length: u32, ignored: u64): u32 {
+/** Bits set in `ignored` make no difference. Stored indexes depend on this hash, so it must never change. */
+export function hash64(at: usize, length: u32, ignored: u64): u64 {
   let state = <u64> length;
   for (; length >= 8; length -= 8, at += 8) state = rotl((state ^ (load<u64>(at) | ignored)) * GOLDEN, 29);
-  return <u32> ((state ^ firstBytes(load<u64>(at) | ignored, length)) * GOLDEN >> 32);
+  return (state ^ firstBytes(load<u64>(at) | ignored, length)) * GOLDEN;
+}
+
+export function hash(at: usize, length: u32, ignored: u64): u32 {
+  return <u32> (hash64(at, length, ignored) >> 32);
 }
 
 /**
@@ -44,8 +48,7 @@ export function numberValues(
   const shift = clz(maxDistinct | 1) - 1;
   const mask = <u32> -1 >> shift;
   // A slot holds a code plus one.
-  const table = allocate((mask + 1) << 2);
-  memory.fill(table, 0, (mask + 1) << 2);
+  const table = allocateZeroed((mask + 1) << 2);
   let distinct: u32 = 0;
   let bytes: u32 = 0;
   for (let row: u32 = 0; row < rows; row++) {

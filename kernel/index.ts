@@ -1,9 +1,23 @@
 // The byte-level loops, in AssemblyScript. `deno task kernel` compiles them to src/runtime/kernel.wasm.
 
+export {
+  addKeys,
+  addWords,
+  listBlockTable,
+  nameKeys,
+  startBlockTable,
+  summarizeBlockTable,
+  wordKeys,
+} from "./block-table";
+export { describeCodePoint, listUndescribed } from "./code-points";
+export { packRows, unpackRows } from "./packed-rows";
+export { encodePostings, markPostings, soughtEntries } from "./postings";
+export { splitLines, splitWords } from "./split-words";
+export { addTerm, findWords, makeWordFinder } from "./whole-words";
 export { countValid, findMinMax, numberValues, takeRows } from "./dictionary";
 export { formatRows } from "./format";
 export { packIds } from "./id-keys";
-export { allocate, heapTop, rewind } from "./memory";
+export { allocate, allocateZeroed, heapTop, rewind } from "./memory";
 export { putDefinitionLevels, putDictionaryCodes, putPlain, putPlainBooleans } from "./page-encode";
 export { scanLines, sortEntries, wantKeys } from "./scan";
 export { unpackSnappy } from "./snappy";

@@ -1,44 +1,51 @@
 // Tests on the values of a column. Each `mark` sets the byte of `marks` for the rows that pass, and leaves the rest.
 
-import { CASE_BIT } from "./ascii";
-import { firstBytes, GOLDEN, hash } from "./dictionary";
-import { allocate, i64At, setU32, u32At } from "./memory";
+import { CASE_BIT, CASE_BITS } from "./ascii";
+import { codePointEnd, readCodePoint } from "./code-points";
+import { firstBytes, GOLDEN, hash, valueLength } from "./dictionary";
+import { allocateZeroed, i64At, setU32, u32At } from "./memory";
 import { prefixLength } from "./spellings";
-import { sequenceLength } from "./utf8";
-
-const CASE_BITS: u64 = <u64> 0x20202020 << 32 | 0x20202020;
 
 function lowerCase(byte: u32): u32 {
   return byte - 0x41 < 26 ? byte | CASE_BIT : byte;
 }
 
-/** A set of lower-case names is: shift, the offsets and data of a text column, then slots that hold a row plus one. */
+// A set of lower-case names is four words, and then slots that each hold a row of its text column plus one.
+const SHIFT = 0;
+const OFFSETS = 1;
+const DATA = 2;
+const LONGEST = 3;
+const SLOTS: u32 = 4;
+
 export function makeNameSet(offsets: usize, data: usize, count: u32): usize {
   const shift = min<u32>(clz(count | 1) - 1, 20);
   const mask = <u32> -1 >> shift;
-  const set = allocate((mask + 4) << 2);
-  memory.fill(set, 0, (mask + 4) << 2);
-  setU32(set, 0, shift);
-  setU32(set, 1, offsets);
-  setU32(set, 2, data);
+  const set = allocateZeroed((SLOTS + mask + 1) << 2);
+  setU32(set, SHIFT, shift);
+  setU32(set, OFFSETS, offsets);
+  setU32(set, DATA, data);
   for (let row: u32 = 0; row < count; row++) {
-    let slot = hash(data + u32At(offsets, row), u32At(offsets, row + 1) - u32At(offsets, row), CASE_BITS) >> shift;
-    while (u32At(set, 3 + slot)) slot = (slot + 1) & mask;
-    setU32(set, 3 + slot, row + 1);
+    const length = valueLength(offsets, row);
+    let slot = hash(data + u32At(offsets, row), length, CASE_BITS) >> shift;
+    while (u32At(set, SLOTS + slot)) slot = (slot + 1) & mask;
+    setU32(set, SLOTS + slot, row + 1);
+    setU32(set, LONGEST, max(length, u32At(set, LONGEST)));
   }
   return set;
 }
 
 /** The name's row plus one, or 0. */
 function findName(set: usize, at: usize, length: u32): u32 {
-  const shift = u32At(set, 0);
-  for (let slot = hash(at, length, CASE_BITS) >> shift; u32At(set, 3 + slot); slot = (slot + 1) & (<u32> -1 >> shift)) {
-    const end = u32At(u32At(set, 1), u32At(set, 3 + slot));
-    if (end - u32At(u32At(set, 1), u32At(set, 3 + slot) - 1) != length) continue;
-    const name = u32At(set, 2) + end - length;
+  if (length > u32At(set, LONGEST)) return 0;
+  const shift = u32At(set, SHIFT);
+  const mask = <u32> -1 >> shift;
+  for (let slot = hash(at, length, CASE_BITS) >> shift; u32At(set, SLOTS + slot); slot = (slot + 1) & mask) {
+    const row = u32At(set, SLOTS + slot) - 1;
+    if (valueLength(u32At(set, OFFSETS), row) != length) continue;
+    const name = u32At(set, DATA) + u32At(u32At(set, OFFSETS), row);
     let same: u32 = 0;
     while (same < length && lowerCase(load<u8>(at + same)) == load<u8>(name + same)) same++;
-    if (same == length) return u32At(set, 3 + slot);
+    if (same == length) return row + 1;
   }
   return 0;
 }
@@ -110,9 +117,8 @@ function holdsKeyword(root: usize, classes: usize, at: usize, end: usize): bool 
   while (at < end && state) {
     let code = <u32> load<u8>(at++);
     if (code >= 0x80) {
-      const length = sequenceLength(at - 1);
-      code = length < 0 ? 0 : code & 0x7f >> length;
-      for (let more = length - 1; more > 0; more--) code = code << 6 | load<u8>(at++) & 0x3f;
+      code = readCodePoint(at - 1);
+      at = codePointEnd;
     }
     state = step(state, classes, code);
   }

@@ -1,7 +1,7 @@
 // A bump allocator. The host rewinds it after each task, so nothing is freed one by one.
 
 /** Vector loads and stores may run this far past the end of any allocation. */
-const OVERRUN: u64 = 64;
+const OVERRUN: u64 = 128;
 
 let top: usize = (__heap_base + 15) & ~15;
 
@@ -11,6 +11,12 @@ export function allocate(bytes: usize): usize {
   const pages = <i32> ((end + OVERRUN + 0xffff) >> 16);
   if (pages > memory.size() && memory.grow(pages - memory.size()) < 0) unreachable();
   top = <usize> end;
+  return start;
+}
+
+export function allocateZeroed(bytes: usize): usize {
+  const start = allocate(bytes);
+  memory.fill(start, 0, bytes);
   return start;
 }
 

@@ -12,6 +12,7 @@ const COMMANDS = {
   extract: () => import("./commands/extract.ts"),
   forget: () => import("./commands/forget.ts"),
   fetch: () => import("./commands/fetch.ts"),
+  index: () => import("./commands/index.ts"),
   info: () => import("./commands/info.ts"),
   plan: () => import("./commands/plan.ts"),
   process: () => import("./commands/process.ts"),

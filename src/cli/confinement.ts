@@ -2,6 +2,7 @@
 
 import type { Role } from "../runtime/thread.ts";
 import { EXTRACTION_FILE } from "../store/manifest.ts";
+import { HIDDEN } from "../store/shard-folder.ts";
 import type { Invocation } from "./commands.ts";
 import type { SelectionFlags } from "./selection.ts";
 import { absolutePath, expandHome, type Settings } from "./settings.ts";
@@ -20,10 +21,10 @@ const listFiles = (...lists: (string[] | undefined)[]): string[] =>
   lists.flatMap((list) => list ?? []).filter((item) => item.startsWith("@")).map((item) => expandHome(item.slice(1)));
 
 function selectionFiles(
-  { subreddit, author, excludeAuthor, id, linkId, contains, pseudonymize }: SelectionFlags,
+  { subreddit, author, excludeAuthor, id, linkId, word, contains, pseudonymize }: SelectionFlags,
 ): (string | undefined)[] {
   return [
-    ...listFiles(subreddit, author, excludeAuthor, id, linkId, contains),
+    ...listFiles(subreddit, author, excludeAuthor, id, linkId, word, contains),
     pseudonymize && expandHome(pseudonymize),
   ];
 }
@@ -31,6 +32,11 @@ function selectionFiles(
 /** Where the record of an extraction would be, if `input` were one of its folders or files. */
 function extractionFilesAbove(input: string): string[] {
   return ["..", "../.."].map((up) => `${input}/${up}/${EXTRACTION_FILE}`);
+}
+
+/** A unit that is named itself is locked and written aside in the folder above it. */
+function unitsAndTheirLocks(path: string): string[] {
+  return [path, `${path}/../${HIDDEN}`];
 }
 
 async function hasOwnTorrents({ directories }: Settings): Promise<boolean> {
@@ -47,6 +53,8 @@ export async function reachOf({ name, args }: Invocation, settings: Settings): P
         write: [args.out],
         threads: ["decoder", "worker"],
       };
+    case "index":
+      return { write: args.scopes.flatMap(unitsAndTheirLocks), threads: ["worker"] };
     case "query":
       return { read: [args.scope, ...selectionFiles(args.flags)], threads: ["worker"] };
     case "extract":

@@ -20,7 +20,7 @@ const MAX_LIST_BYTES = 256 * 1024 * 1024;
 const IDS_AT_ONCE = 10_000;
 const INVISIBLE = /[\u200b-\u200f\u2060\ufeff]/g;
 
-function wordList(headers: string[], loneHeaders: string[], itemOf?: ListKind["itemOf"]): ListKind {
+function listOfNames(headers: string[], loneHeaders: string[], itemOf?: ListKind["itemOf"]): ListKind {
   const cellsOf = (line: string): string[] => /^\s*#/.test(line) ? [] : spreadsheetCells(line);
   return { headers, loneHeaders, itemOf, cellsOf, mayBeOneRow: true, remedy: "keep one item a line" };
 }
@@ -31,12 +31,12 @@ function idOfRow({ id, type }: TableRow): string | undefined {
 }
 
 const NAMES: Record<EntityKind, ListKind> = {
-  user: wordList(["author", "username", "user", "name"], ["author", "username"]),
-  subreddit: wordList(["subreddit", "name"], ["subreddit"]),
+  user: listOfNames(["author", "username", "user", "name"], ["author", "username"]),
+  subreddit: listOfNames(["subreddit", "name"], ["subreddit"]),
 };
-const IDS = wordList(["id"], ["id"], idOfRow);
+const IDS = listOfNames(["id"], ["id"], idOfRow);
 /** In a table of both types, a submission's thread is its own id. */
-const THREADS = wordList(["link_id", "id"], ["link_id", "id"], (row) => row.link_id || idOfRow(row));
+const THREADS = listOfNames(["link_id", "id"], ["link_id", "id"], (row) => row.link_id || idOfRow(row));
 
 /** Commas divide cells only in a file named as CSV. Tabs do in any, since spreadsheets save text with them. */
 function termsKind(path: string): ListKind {
@@ -57,7 +57,7 @@ function readListFile(path: string, flag: string): string {
     if (Deno.statSync(expandHome(path)).size > MAX_LIST_BYTES) throw new Error("it is larger than 256 MiB");
     bytes = Deno.readFileSync(expandHome(path));
   } catch (error) {
-    const hint = flag === "--contains" ? "; write @@ for a term that starts with @" : "";
+    const hint = /^--(word|contains)$/.test(flag) ? "; write @@ for a term that starts with @" : "";
     throw new UsageError(`${flag}: cannot read the list ${path}: ${messageOf(error)}${hint}`);
   }
   return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8").decode(bytes);
@@ -183,4 +183,11 @@ export function termList(values: string[], flag: string): string[] {
   refuseEmpty(terms.length, flag);
   if (terms.includes("")) throw new UsageError(`${flag}: a term is empty`);
   return [...new Set(terms)];
+}
+
+export function wordList(values: string[], flag: string): string[] {
+  const terms = termList(values, flag);
+  const empty = terms.find((term) => /^\s*\*?\s*$/.test(term));
+  if (empty !== undefined) throw new UsageError(`${flag}: "${empty}" has no word in it`);
+  return terms;
 }

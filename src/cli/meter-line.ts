@@ -1,11 +1,11 @@
 import prettyBytes from "pretty-bytes";
 import prettyMs from "pretty-ms";
 import { safeLine } from "../formats/text/safe-text.ts";
-import type { Meter } from "../runtime/progress.ts";
+import type { Meter, MeterUnit } from "../runtime/progress.ts";
 
 export interface RunningMeter extends Meter {
   label: string;
-  unit: "bytes" | "rows";
+  unit: MeterUnit;
   samples: { time: number; done: number }[];
 }
 
@@ -15,7 +15,7 @@ const MIN_BAR = 6;
 /** With a `width`, the room that the figures leave is a bar. */
 export function meterLine({ label, unit, done, total, detail, samples }: RunningMeter, width = 0): string {
   const amount = (count: number): string =>
-    unit === "bytes" ? prettyBytes(count) : `${Math.round(count).toLocaleString("en")} rows`;
+    unit === "bytes" ? prettyBytes(count) : `${Math.round(count).toLocaleString("en")} ${unit}`;
   const [first, last] = [samples.at(0), samples.at(-1)];
   const rate = first && last && last.time > first.time
     ? Math.max(0, last.done - first.done) / (last.time - first.time) * 1000

@@ -2,7 +2,7 @@
 
 import type { Selection } from "../engine/select/selection.ts";
 import type { Scope } from "../jobs/query/query.ts";
-import { looksLikeMonths, monthOf, REDDIT_BEGAN, resolveMonths } from "../records/months.ts";
+import { looksLikeMonths, type Month, monthOf, REDDIT_BEGAN, resolveMonths } from "../records/months.ts";
 import { type Entity, parseEntity } from "../records/names.ts";
 import { NoDataError, UsageError } from "../runtime/errors.ts";
 import { statIfExists } from "../runtime/files.ts";
@@ -17,7 +17,14 @@ export interface ResolvedScope {
 }
 
 const STORE: Scope = { kind: "store" };
-const MARKED_AS_NAME = /^\/?(r|u|user)\/|reddit\.com\//i;
+
+export function isMarkedAsName(text: string): boolean {
+  return /^\/?(r|u|user)\/|reddit\.com\//i.test(text);
+}
+
+export function monthsOfScope(text: string): Month[] {
+  return resolveMonths({ months: [text] }, { first: REDDIT_BEGAN, last: monthOf(Date.now() / 1000)! });
+}
 
 function entityScope({ kind, name }: Entity, selection: Selection): ResolvedScope {
   const list = kind === "user" ? "authors" : "subreddits";
@@ -45,11 +52,11 @@ export async function resolveScope(
     return { scope: STORE, selection, remedy: "fill the store with arctic process, pull --process, sub or user" };
   }
   if (!isUser && looksLikeMonths(text)) {
-    const months = resolveMonths({ months: [text] }, { first: REDDIT_BEGAN, last: monthOf(Date.now() / 1000)! });
+    const months = monthsOfScope(text);
     return { scope: { kind: "store", months }, selection, remedy: `try: arctic pull ${text} --process` };
   }
   const entity = parseEntity(text, isUser ? "user" : "subreddit");
-  const isSurelyName = isUser || entity !== undefined && MARKED_AS_NAME.test(text);
+  const isSurelyName = isUser || entity !== undefined && isMarkedAsName(text);
   const info = isSurelyName ? undefined : statIfExists(absolutePath(text));
   // A file such as comments.jsonl would pass for a subreddit's name, since old ones have dots.
   const mayBeName = entity !== undefined && !(info?.isFile && text.includes("."));

@@ -17,6 +17,7 @@ export type SelectionFlags = {
   excludeAuthor?: string[];
   id?: string[];
   linkId?: string[];
+  word?: string[];
   contains?: string[];
   regex?: string[];
   minScore?: number;
@@ -44,19 +45,20 @@ async function readKey(path: string): Promise<string> {
   return createHash("sha256").update(key, "latin1").digest("hex");
 }
 
-type Lists = Pick<Selection, "subreddits" | "authors" | "excludedAuthors" | "ids" | "linkIds" | "terms">;
+type Lists = Pick<Selection, "subreddits" | "authors" | "excludedAuthors" | "ids" | "linkIds" | "words" | "terms">;
 
 async function resolveLists(
-  { subreddit, author, excludeAuthor, id, linkId, contains }: SelectionFlags,
+  { subreddit, author, excludeAuthor, id, linkId, word, contains }: SelectionFlags,
 ): Promise<Lists> {
-  if (![subreddit, author, excludeAuthor, id, linkId, contains].some(Boolean)) return {};
-  const { idSets, nameList, termList, threadSet } = await import("./lists.ts");
+  if (![subreddit, author, excludeAuthor, id, linkId, word, contains].some(Boolean)) return {};
+  const { idSets, nameList, termList, threadSet, wordList } = await import("./lists.ts");
   return {
     subreddits: subreddit && nameList(subreddit, "--subreddit", "subreddit"),
     authors: author && nameList(author, "--author", "user"),
     excludedAuthors: excludeAuthor && nameList(excludeAuthor, "--exclude-author", "user", { keepsNobody: true }),
     ids: id && idSets(id, "--id"),
     linkIds: linkId && threadSet(linkId, "--link-id"),
+    words: word && wordList(word, "--word"),
     terms: contains && termList(contains, "--contains"),
   };
 }

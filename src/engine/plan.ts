@@ -11,6 +11,7 @@ import type { GroupCensus } from "../records/census.ts";
 import type { Rows } from "../records/column-source.ts";
 import type { Extent } from "../records/extent.ts";
 import type { IdKeys } from "../records/id-set.ts";
+import type { Dealing, Dealt } from "./index/partitions.ts";
 import type { Selection } from "./select/selection.ts";
 import type { Part } from "./sources/part.ts";
 
@@ -28,6 +29,8 @@ export type Sink =
   | { kind: "rows"; limit?: number } & Projection
   /** Lines that are ready to print. */
   | { kind: "text"; layout: Layout } & Projection
+  /** The rows in all their fields, dealt into ranges of subreddits. */
+  | { kind: "partitions" } & Dealing & Projection
   | { kind: "count" }
   /** The id and the position of each row. */
   | { kind: "ids" }
@@ -52,6 +55,7 @@ export interface Collected {
   text?: Rendered;
   /** The fields of `batch` or `text` that have a value in some row. */
   filledFields?: string[];
+  dealt?: Dealt;
   keys?: IdKeys;
   positions?: Rows;
   /** The ids of the comments that name no thread. */
@@ -65,6 +69,8 @@ export interface PartialResult extends Collected {
   rows: number;
   /** By rule. A row counts for the first rule that it fails. */
   dropped: Record<string, number>;
+  /** Why the unit's index could not say where the rows are. They were read without it. */
+  indexFault?: string;
   /** The rest is given only by a dump. */
   skipped?: SkippedLine[];
   otherRecords?: number;

@@ -1,16 +1,15 @@
 // The worker threads of one command, and the share of cores and memory that its plans draw on.
 
 import type * as decoderService from "../formats/dump/decoder-service.ts";
-import type { EncodedGroup } from "../formats/parquet/group-writer.ts";
-import type { PendingGroup } from "../formats/parquet/row-groups.ts";
 import { onAbort } from "../runtime/abort.ts";
 import { Thread } from "../runtime/thread.ts";
 import type { Budget } from "./budget.ts";
+import type { LookUp, LookUpTask } from "./index/look-up-task.ts";
 import { MemoryGate } from "./memory-gate.ts";
 import type { PartialResult } from "./plan.ts";
 import type { Selection } from "./select/selection.ts";
-import type * as workerService from "./worker-service.ts";
 import type { ReadTask, Scan, ScanTask, SelectionNotice, TaskName } from "./worker-service.ts";
+import type * as workerService from "./worker-service.ts";
 
 export type Decoder = Thread<typeof decoderService>;
 
@@ -132,9 +131,13 @@ export class Pool implements Disposable {
     return this.#run((worker) => worker.thread.call("read", { notice: noticeFor(worker, selection), tasks }), isSticky);
   }
 
-  encode(group: PendingGroup): Promise<EncodedGroup> {
-    return this.#run((worker) => worker.thread.call("encode", group));
+  lookUp(selection: Selection, task: LookUpTask): Promise<LookUp> {
+    return this.#run((worker) => worker.thread.call("lookUp", { notice: noticeFor(worker, selection), task }));
   }
+
+  /** For a task that has no selection. */
+  readonly call: PoolWorker["thread"]["call"] = (name, argument) =>
+    this.#run((worker) => worker.thread.call(name, argument));
 
   /** Counts a decoder as busy (1) or idle again (-1). */
   noteDecoding(change: 1 | -1): void {

@@ -1,8 +1,18 @@
 // The tasks that any worker of the pool can take. Each loads its own libraries, so a worker starts fast.
 
+import type {
+  IndexedGroup,
+  IndexingTask,
+  Partitioned,
+  PostingsTask,
+  VocabularySection,
+} from "../formats/index/build.ts";
 import type { EncodedGroup } from "../formats/parquet/group-writer.ts";
 import type { PendingGroup } from "../formats/parquet/row-groups.ts";
+import type { Batch } from "../records/batch.ts";
 import { kernel } from "../runtime/kernel.ts";
+import type { LookUp, LookUpTask } from "./index/look-up-task.ts";
+import type { SortTask } from "./index/partitions.ts";
 import type { PartialResult } from "./plan.ts";
 import type { Selection } from "./select/selection.ts";
 import { Selector } from "./select/selector.ts";
@@ -30,6 +40,10 @@ const scanning = lazily(() => import("./sources/scan-task.ts"));
 const reading = lazily(() => import("./sources/read-task.ts"));
 const encoding = lazily(() => import("../formats/parquet/group-writer.ts"));
 
+const lookingUp = lazily(() => import("./index/look-up-task.ts"));
+const sorting = lazily(() => import("./index/partitions.ts"));
+const indexing = lazily(() => import("../formats/index/build.ts"));
+
 export type TaskName = "scan" | "read";
 
 export async function load(task: TaskName): Promise<void> {
@@ -56,6 +70,26 @@ export async function read(
   const results = [];
   for (const task of tasks) results.push(await readShard(selector, task));
   return results;
+}
+
+export async function lookUp({ notice, task }: { notice: SelectionNotice; task: LookUpTask }): Promise<LookUp> {
+  return (await lookingUp()).lookUp((await selectorOf(notice)).selection, task);
+}
+
+export async function sort(task: SortTask): Promise<Batch[]> {
+  return (await sorting()).sortPartition(task);
+}
+
+export async function encodeIndexed(task: IndexingTask): Promise<IndexedGroup> {
+  return (await indexing()).encodeIndexedGroup(task);
+}
+
+export async function mergePostings(task: PostingsTask): Promise<Partitioned> {
+  return (await indexing()).mergePostings(task);
+}
+
+export async function mergeVocabulary(path?: string): Promise<VocabularySection> {
+  return (await indexing()).mergeVocabulary(path);
 }
 
 export async function encode(group: PendingGroup): Promise<EncodedGroup> {

@@ -5,12 +5,11 @@ import { EVERYTHING } from "../engine/engine.ts";
 import type { Plan } from "../engine/plan.ts";
 import { FORGET } from "../engine/select/rules.ts";
 import { skippedLineScrubber } from "../engine/select/skipped-lines.ts";
-import { type RowsToWrite, writeFolder } from "../engine/sinks/write-folder.ts";
 import { partOfFolder } from "../engine/sources/part.ts";
 import { Tally } from "../engine/tally.ts";
 import { writeDurably } from "../runtime/files.ts";
-import { isCurrentlyWritten, isDone } from "../store/already-done.ts";
-import { type Manifest, REVISION, SKIPPED_FILE } from "../store/manifest.ts";
+import { isCurrentlyWritten, isDone, isWhollyIndexed } from "../store/already-done.ts";
+import { type Manifest, SKIPPED_FILE } from "../store/manifest.ts";
 import type { HeldFolder, ShardFolder } from "../store/shard-folder.ts";
 import { formatSkipped, readSkipped } from "../store/skipped-file.ts";
 import type { Conversion } from "./conversion.ts";
@@ -24,6 +23,10 @@ export interface Refreshed {
 export interface RefreshOptions {
   /** Rewrite a unit of an older revision even if it holds nothing that is forgotten. */
   upgrades?: boolean;
+  /** Index it, unless it is already. One that has an index keeps it without this. */
+  indexes?: boolean;
+  /** Its index is not to be trusted. */
+  reindexes?: boolean;
   label?: string;
 }
 
@@ -43,33 +46,28 @@ async function refreshOnce(
   folder: ShardFolder,
   held: HeldFolder,
   { upgrades, label }: RefreshOptions,
+  needsIndex: boolean,
 ): Promise<Required<Refreshed>> {
-  const { engine, workspace: { minFreeBytes } } = conversion;
+  const { engine } = conversion;
   const { manifest } = held;
   const plan = engine.plan({ kind: "shards", parts: [partOfFolder(folder.path, held)] }, EVERYTHING, { kind: "rows" });
   const skipped = readSkipped(folder.path).map(skippedLineScrubber(plan.selection));
   const updated = { ...manifest, settings: { ...manifest.settings, removals: plan.removals } };
 
   const needsUpgrade = upgrades && !isCurrentlyWritten(manifest);
-  const mustRewrite = needsUpgrade || await holdsForgotten(conversion, plan, label);
+  // An index that a fetch has left behind knows the words of records that the shards no longer have.
+  const mayIndexHoldMore = manifest.index !== undefined && !isWhollyIndexed(folder.path, manifest);
+  const mustRewrite = needsUpgrade || needsIndex || mayIndexHoldMore || await holdsForgotten(conversion, plan, label);
   if (!mustRewrite) {
     if (skipped.length) await writeDurably(join(folder.path, SKIPPED_FILE), formatSkipped(skipped));
     await folder.writeManifest(updated);
     return { manifest: updated, removed: 0 };
   }
 
-  // All the shards are written again, so that they equal those of a fresh conversion.
+  const { rewriteUnit } = await import("./rewrite-unit.ts");
   const tally = new Tally();
-  const rows = async function* (): RowsToWrite {
-    yield { skipped };
-    yield* tally.watch(engine.run(plan, { label }));
-  };
-  const description = { ...updated, revision: { read: manifest.revision?.read ?? 1, written: REVISION } };
-  const finish = (written: Manifest): Manifest => ({
-    ...written,
-    lineage: written.coverage && written.shards[0]?.sha256,
-  });
-  const rewritten = await writeFolder(engine.pool, { folder, description, minFreeBytes, finish }, rows());
+  const indexes = needsIndex || manifest.index !== undefined;
+  const rewritten = await rewriteUnit(conversion, { folder, manifest: updated, plan, skipped, indexes, label, tally });
   return { manifest: rewritten, removed: tally.dropped[FORGET] ?? 0 };
 }
 
@@ -82,9 +80,14 @@ export async function refreshUnit(
   let held = folder.read();
   let removed = 0;
   // An older revision did not redact, so its digest proves nothing until this one has looked.
-  for (let anyRevision = false; held; anyRevision = true) {
-    if (isDone(held.manifest, { removals: conversion.engine.removalDigest(), anyRevision })) break;
-    const refreshed = await refreshOnce(conversion, folder, held, options);
+  for (let isFirstPass = true; held; isFirstPass = false) {
+    const { manifest } = held;
+    const lacksIndex = options.reindexes || options.indexes && !isWhollyIndexed(folder.path, manifest);
+    const needsIndex = Boolean(isFirstPass && lacksIndex && manifest.records > 0);
+    if (!needsIndex && isDone(manifest, { removals: conversion.engine.removalDigest(), anyRevision: !isFirstPass })) {
+      break;
+    }
+    const refreshed = await refreshOnce(conversion, folder, held, options, needsIndex);
     held = { directory: folder.path, manifest: refreshed.manifest };
     removed += refreshed.removed;
   }

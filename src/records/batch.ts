@@ -48,6 +48,13 @@ export function allocateColumn(name: string, type: ColumnType, rows: number, tex
   return { name, type, valid, offsets, data: kernel.allocate(offsets ? textBytes : rows * SLOT_BYTES) };
 }
 
+/** The same column, without its rows before `row`. Nothing is copied. */
+export function columnFrom(column: Column, row: number): Column {
+  const { valid, offsets, data } = column;
+  if (offsets) return { ...column, valid: valid + row, offsets: offsets + row * 4 };
+  return { ...column, valid: valid + row, data: data + row * SLOT_BYTES };
+}
+
 /** Where the row's value starts in the column's data. */
 export function dataOffset(buffer: ArrayBuffer, column: Column, row: number): number {
   return column.offsets ? new Uint32Array(buffer, column.offsets + row * 4, 1)[0] : row * SLOT_BYTES;

@@ -7,6 +7,8 @@ import type { TimeSpan } from "./census.ts";
 export interface Extent extends TimeSpan {
   /** In lower case. Given only where every record is in this one. */
   subreddit?: string;
+  /** In lower case. Given only where every record is in one from the first to the second. */
+  subreddits?: [min: string, max: string];
 }
 
 export const ANYWHERE: Extent = { first: null, last: null };
@@ -15,8 +17,14 @@ export function spansMeet(a: TimeSpan, b: TimeSpan): boolean {
   return (a.first ?? -Infinity) <= (b.last ?? Infinity) && (b.first ?? -Infinity) <= (a.last ?? Infinity);
 }
 
+function subredditsOf({ subreddit, subreddits }: Extent): Extent["subreddits"] {
+  return subreddit === undefined ? subreddits : [subreddit, subreddit];
+}
+
 export function extentsMeet(a: Extent, b: Extent): boolean {
-  const areApart = a.subreddit !== undefined && b.subreddit !== undefined && a.subreddit !== b.subreddit;
+  const first = subredditsOf(a);
+  const second = subredditsOf(b);
+  const areApart = first && second && (first[1] < second[0] || second[1] < first[0]);
   return !areApart && spansMeet(a, b);
 }
 

@@ -21,6 +21,9 @@ export function parseEntity(text: string, defaultKind: EntityKind): Entity | und
   return { kind: prefix === "r" ? "subreddit" : "user", name };
 }
 
+/** What Reddit shows in place of a text or a name that is gone, in lower case. */
+export const PLACEHOLDERS = ["[deleted]", "[removed]", "[ removed by reddit ]", "[deleted by user]"];
+
 /** Whether the name is what Reddit shows in place of an account that is gone. It stands for many people. */
 export function isNobody(name: string): boolean {
   return name === "[deleted]" || name === "[removed]";

@@ -22,10 +22,12 @@ export function countRows(mask: RowMask): number {
   return count;
 }
 
-/** Among the `rows` rows from `firstRow` on, those that are in the mask or, if not `areIn`, those that are not. */
-export function listRows(mask: RowMask, firstRow: number, rows: number, areIn: boolean): Rows {
-  const listed = new Uint32Array(rows);
+/** Of the `rows`, counted from `firstRow`, those that are in the mask or, if not `areIn`, those that are not. */
+export function filterRows(rows: Rows, mask: RowMask, firstRow: number, areIn: boolean): Rows {
+  const listed = new Uint32Array(rows.length);
   let count = 0;
-  for (let row = 0; row < rows; row++) if (hasRow(mask, firstRow + row) === areIn) listed[count++] = row;
+  for (let place = 0; place < rows.length; place++) {
+    if (hasRow(mask, firstRow + rows[place]) === areIn) listed[count++] = rows[place];
+  }
   return listed.subarray(0, count);
 }

@@ -68,13 +68,18 @@ export function sizeOf(file: Deno.FsFile): number {
   return size;
 }
 
+/** Fills `bytes` from where the file stands, and returns how many there were. */
+export function readInto(file: Deno.FsFile, bytes: Uint8Array): number {
+  let done = 0;
+  for (let count; done < bytes.length && (count = file.readSync(bytes.subarray(done)));) done += count;
+  return done;
+}
+
 /** Reads `length` bytes, or as many as there are. */
 export function readRange(file: Deno.FsFile, start: number, length: number): Uint8Array<ArrayBuffer> {
   const bytes = new Uint8Array(length);
   file.seekSync(start, Deno.SeekMode.Start);
-  let done = 0;
-  for (let count; done < length && (count = file.readSync(bytes.subarray(done)));) done += count;
-  return bytes.subarray(0, done);
+  return bytes.subarray(0, readInto(file, bytes));
 }
 
 /** Makes a rename or a new name durable. Windows cannot open a directory, and journals renames by itself. */

@@ -1,6 +1,7 @@
 // Each thread has its own kernel and heap. The heap moves when it grows, so hold addresses, and make a view only
 // for the moment it is used.
 
+import { readInto, sizeOf } from "./files.ts";
 import * as kernel from "./kernel.wasm";
 
 export { kernel };
@@ -17,16 +18,21 @@ export function heapWords(address: number, count: number): Uint32Array<ArrayBuff
   return new Uint32Array(heap(), address, count);
 }
 
-export function allocateZeroed(length: number): number {
-  const address = kernel.allocate(length);
-  heapBytes(address, length).fill(0);
-  return address;
-}
+export const allocateZeroed = kernel.allocateZeroed;
 
 export function copyIn(view: ArrayBufferView): number {
   const address = kernel.allocate(view.byteLength);
   heapBytes(address, view.byteLength).set(new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
   return address;
+}
+
+/** The whole of a file, or nothing where there is no path. */
+export function loadFile(path?: string): { at: number; end: number } {
+  using file = path === undefined ? undefined : Deno.openSync(path);
+  const size = file ? sizeOf(file) : 0;
+  const at = kernel.allocate(size);
+  if (file && readInto(file, heapBytes(at, size)) < size) throw new Error(`${path} was cut while it was read`);
+  return { at, end: at + size };
 }
 
 /** Runs `work`, then frees all that it allocated. */

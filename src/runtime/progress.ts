@@ -7,4 +7,6 @@ export interface Meter extends Disposable {
   detail?: string;
 }
 
-export type StartMeter = (label: string, unit: "bytes" | "rows", total?: number) => Meter;
+export type MeterUnit = "bytes" | "rows" | "parts";
+
+export type StartMeter = (label: string, unit: MeterUnit, total?: number) => Meter;

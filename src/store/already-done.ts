@@ -1,7 +1,9 @@
 // "Is this already done?" A result stands if making it again would give nothing that it lacks.
 
+import { join } from "node:path";
 import type { DumpIdentity } from "../formats/dump/dump-file.ts";
-import { type Manifest, REVISION, type WriteSettings } from "./manifest.ts";
+import { statIfExists } from "../runtime/files.ts";
+import { INDEX_FILE, type Manifest, REVISION, type WriteSettings } from "./manifest.ts";
 import { hasSameContent } from "./same-source.ts";
 
 /** How a result was made. */
@@ -27,6 +29,10 @@ export const CURRENT_REVISION = { read: REVISION, written: REVISION };
 
 export function isCurrentlyWritten({ revision }: Made): boolean {
   return (revision?.written ?? 1) >= REVISION;
+}
+
+export function isWhollyIndexed(directory: string, { index, shards }: Manifest): boolean {
+  return index?.shards === shards.length && statIfExists(join(directory, INDEX_FILE))?.size === index.bytes;
 }
 
 export function isDone(made: Made, recipe: Recipe): boolean {

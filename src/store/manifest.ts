@@ -8,7 +8,9 @@ import type { Month } from "../records/months.ts";
 import { RECORD_TYPES, type RecordType } from "../records/schema.ts";
 import { readTextIfExists, stampOf } from "../runtime/files.ts";
 
-export const FORMAT_VERSION = 1;
+export const PLAIN_FORMAT = 1;
+/** A version that knows no index must not open such a unit: it would keep the index when it forgot a record. */
+export const INDEXED_FORMAT = 2;
 /**
  * Goes up when arctic would make other shards of the same source. Older units still open, but are not "already done".
  * Revision 2 converts exported values, drops repeats, redacts forgotten names and writes no delta encoding.
@@ -18,6 +20,7 @@ export const REVISION = 2;
 export const MANIFEST_FILE = "_manifest.json";
 export const SUBREDDITS_FILE = "_subreddits.json";
 export const SKIPPED_FILE = "_skipped.jsonl";
+export const INDEX_FILE = "_index.bin";
 export const EXTRACTION_FILE = "_extraction.json";
 
 export type EngineName = "native" | "duckdb";
@@ -27,6 +30,15 @@ export interface Shard extends TimeSpan {
   rows: number;
   bytes: number;
   sha256: string;
+  /** In an indexed unit: the lowest and the highest, in lower case, if every row has one. */
+  subreddits?: [min: string, max: string];
+}
+
+export interface IndexFile {
+  bytes: number;
+  sha256: string;
+  /** It covers this many of the first shards. Any after them have been fetched since. */
+  shards: number;
 }
 
 /** All that decides the shards' bytes, beside the input. */
@@ -39,7 +51,7 @@ export interface WriteSettings {
 }
 
 export interface Manifest {
-  format: typeof FORMAT_VERSION;
+  format: typeof PLAIN_FORMAT | typeof INDEXED_FORMAT;
   arctic: string;
   /** The revisions that read the source and that wrote the shards. Missing means 1. */
   revision?: { read: number; written: number };
@@ -59,6 +71,7 @@ export interface Manifest {
   /** Records by the month of their time. */
   months: Record<Month, number>;
   shards: Shard[];
+  index?: IndexFile;
   /** Only for a subreddit or a user. */
   coverage?: Coverage;
   /** Only for those too. It stays the same for as long as the unit only gains records. */
@@ -92,6 +105,10 @@ export function totalBytes({ shards }: Pick<Manifest, "shards">): number {
   return shards.reduce((sum, shard) => sum + shard.bytes, 0);
 }
 
+export function indexedShards({ shards, index }: Manifest): Shard[] {
+  return shards.slice(0, index?.shards ?? 0);
+}
+
 export class DamagedManifest extends Error {
   constructor(path: string) {
     super(`${path} is damaged; arctic check names the remedy`);
@@ -111,7 +128,7 @@ export function readManifest(directory: string): Manifest | undefined {
   let isSound;
   try {
     manifest = JSON.parse(text);
-    isSound = manifest.format > FORMAT_VERSION ||
+    isSound = manifest.format > INDEXED_FORMAT ||
       RECORD_TYPES.includes(manifest.type) && Array.isArray(manifest.settings.extras) &&
         manifest.shards.every((shard) => isShardName(shard.name)) &&
         manifest.records === manifest.shards.reduce((sum, shard) => sum + shard.rows, 0);
@@ -119,7 +136,7 @@ export function readManifest(directory: string): Manifest | undefined {
     throw new DamagedManifest(path);
   }
   if (!isSound) throw new DamagedManifest(path);
-  if (manifest.format > FORMAT_VERSION) {
+  if (manifest.format > INDEXED_FORMAT) {
     throw new Error(`${path} is in format ${manifest.format}; upgrade arctic to read it`);
   }
   return manifest;

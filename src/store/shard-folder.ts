@@ -23,6 +23,7 @@ import { log } from "../runtime/log.ts";
 import {
   DamagedManifest,
   formatManifest,
+  INDEX_FILE,
   isShardName,
   type Manifest,
   MANIFEST_FILE,
@@ -48,7 +49,7 @@ export interface Replacement {
 
 /** A file of a unit that is no shard. */
 export function isUnitRecord(name: string): boolean {
-  return [MANIFEST_FILE, SUBREDDITS_FILE, SKIPPED_FILE].includes(intendedName(name));
+  return [MANIFEST_FILE, SUBREDDITS_FILE, SKIPPED_FILE, INDEX_FILE].includes(intendedName(name));
 }
 
 function isOurs(name: string): boolean {
@@ -207,7 +208,7 @@ export class ShardFolder {
       await Deno.rename(this.path, this.aside);
       return await removeTree(this.aside);
     }
-    const ours = [...manifest.shards.map(({ name }) => name), SKIPPED_FILE, SUBREDDITS_FILE, MANIFEST_FILE];
+    const ours = [...manifest.shards.map(({ name }) => name), INDEX_FILE, SKIPPED_FILE, SUBREDDITS_FILE, MANIFEST_FILE];
     for (const name of ours) await removeTree(join(this.path, name));
     if (theirs.length) log.warn`${this.path} stays, since it holds ${theirs[0].name}`;
   }

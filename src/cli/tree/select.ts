@@ -19,7 +19,12 @@ function selecting(command: Command): Command<[], SelectionFlags> {
     .option("--exclude-author <list>", "not by these users", repeated)
     .option("--id <list>", "with any of these ids", repeated)
     .option("--link-id <list>", "these submissions and their comments", repeated)
-    .option("--contains <term>", "with any of these terms, in any case, in body, title or selftext; or @file", repeated)
+    .option(
+      "--word <term>",
+      "with any of these whole words or phrases, or @file; a * at the end allows any ending",
+      repeated,
+    )
+    .option("--contains <term>", "with any of these terms anywhere in the text, also inside words; or @file", repeated)
     .option("--regex <pattern>", "with a match of any of these there; (?i) in front ignores case", repeated)
     .option("--min-score <score>", "with at least this score", count(-Number.MAX_SAFE_INTEGER))
     .option("--after <date>", "from this time on")
@@ -42,7 +47,7 @@ export const addSelectCommands: AddCommands = (arctic, run) => {
     .addHelpText(
       "after",
       examples(
-        "arctic query r/AskHistorians --contains plague -n 20",
+        "arctic query r/AskHistorians --word plague -n 20",
         "arctic query 2024-01..2024-03 --author @authors.txt -o csv --bom --fields author,created_at,body > out.csv",
         "arctic query study/ --link-id t3_18xyz12 --threads",
       ),
@@ -63,7 +68,7 @@ export const addSelectCommands: AddCommands = (arctic, run) => {
       "after",
       examples(
         "arctic extract RC_2024-01.zst --subreddit AskHistorians -o csv --bom > out.csv",
-        "arctic extract 2020-01..2024-12 --pull --subreddit @subs.txt --contains @terms.txt --with permalink --out study/",
+        "arctic extract 2020-01..2024-12 --pull --subreddit @subs.txt --word @terms.txt --with permalink --out study/",
       ),
     )
     .action((inputs, { out, slice, pull = false, force = false, with: extras = [], stallTimeout: stallMs, ...flags }) =>

@@ -1,3 +1,4 @@
+import { RECORD_TYPES } from "../../records/schema.ts";
 import { oneOf } from "../values.ts";
 import { type AddCommands, examples, typeOption, withOption } from "./shared.ts";
 
@@ -21,6 +22,20 @@ export const addStoreCommands: AddCommands = (arctic, run) => {
     .action((inputs, { out, kind, with: extras = [], force = false }) =>
       run({ name: "process", args: { inputs, out, types: kind, extras, force } })
     );
+
+  arctic.command("index")
+    .summary("lay out the store for look-ups")
+    .description(
+      "Order each unit by subreddit, and list where its authors, threads, ids and words are. " +
+        "The same queries then give the same records, sooner.",
+    )
+    .argument(
+      "[scopes...]",
+      "months, r/NAME, u/NAME, a file's name or a folder of shards; without any, the whole store",
+    )
+    .addOption(typeOption("comments, submissions or both (default)"))
+    .addHelpText("after", examples("arctic index", "arctic index 2024-01..2024-06 --type comments"))
+    .action((scopes, { kind: types = [...RECORD_TYPES] }) => run({ name: "index", args: { scopes, types } }));
 
   arctic.command("stats")
     .description("count what the store holds")

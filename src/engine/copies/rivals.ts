@@ -99,6 +99,7 @@ export class Rivals {
     for (const loser of losers) {
       for (const own of this.#ownRivals(loser)) winners.add(own);
       for (const part of this.newerParts(loser.part)) {
+        if (!extentsMeet(part.extent, loser.extent)) continue;
         for (const other of openPart(part).segments) if (extentsMeet(other.extent, loser.extent)) winners.add(other);
       }
     }
@@ -117,6 +118,7 @@ export class Rivals {
     const own = this.#ownRivals(segment);
     own.map(fingerprintOf).forEach(include);
     for (const part of this.newerParts(segment.part)) {
+      if (!extentsMeet(part.extent, segment.extent)) continue;
       if (!this.#fingerprints.has(part)) this.#fingerprints.set(part, fingerprintsOf(part));
       for (const fingerprint of this.#fingerprints.get(part)!) {
         if (spansMeet(fingerprint, segment.extent)) include(fingerprint);

@@ -49,7 +49,7 @@ export class Superseded {
   }
 
   /** Each segment with its mask, in the same order. */
-  async *masksOf(segments: Iterable<Segment>): AsyncGenerator<MaskedSegment> {
+  async *masksOf(segments: Iterable<Segment> | AsyncIterable<Segment>): AsyncGenerator<MaskedSegment> {
     const waiting: MaskedSegment[] = [];
     const open: MaskedSegment[] = [];
     let openRows = 0;
@@ -60,7 +60,7 @@ export class Superseded {
       openRows = 0;
       return waiting.splice(0);
     };
-    for (const segment of segments) {
+    for await (const segment of segments) {
       const signature = this.rivals.signatureOf(segment);
       const saved = signature === undefined ? undefined : this.cache?.supersededRows(signature);
       const masked = { segment, signature, mask: saved && unpackMask(saved.mask), census: saved?.census };

@@ -1,5 +1,6 @@
 // Finds any of many terms in one pass, in any case: an Aho-Corasick automaton, laid out as kernel/match.ts describes.
 
+import { fold, FOLDING_TO_ASCII } from "../../formats/text/code-points.ts";
 import { UsageError } from "../../runtime/errors.ts";
 import { heap, heapWords, kernel } from "../../runtime/kernel.ts";
 import { candidateFinder } from "./candidates.ts";
@@ -7,24 +8,12 @@ import { withEntities, withoutEntities } from "./html-entities.ts";
 import type { Marker } from "./markers.ts";
 
 const CODE_POINTS = 0x110000;
-/** No code point from here on has a case, and none from the Kelvin sign on folds to ASCII. */
+/** No code point from here on has a case. */
 const CASED_END = 0x1e944;
-const ASCII_CASED_END = 0x212b;
 const MAX_TABLE_BYTES = 256 * 1024 * 1024;
 
-/** Phones and word processors curl an apostrophe as it is typed. */
-const CURLY_APOSTROPHES = "‘’ʼ";
-const APOSTROPHE = 0x27;
-
-/** Simple case folding, but for İ, which is an i here as it is to DuckDB. The dotless ı stays a letter of its own. */
-function fold(letter: string): number {
-  if (CURLY_APOSTROPHES.includes(letter)) return APOSTROPHE;
-  const upper = letter.toUpperCase();
-  const keepsItsCase = letter === "ı" || upper.length > letter.length;
-  return (keepsItsCase ? letter : upper).toLowerCase().codePointAt(0)!;
-}
-
-function spellings(term: string): string[] {
+/** The forms in which a term is searched for. */
+export function spellings(term: string): string[] {
   const forms = [term, term.normalize("NFC"), term.normalize("NFD")];
   return forms.flatMap((form) => [form, withEntities(form), withoutEntities(form)]);
 }
@@ -85,10 +74,12 @@ export function keywordMarker(terms: string[]): Marker {
   const root = layOut(trie);
   const classes = kernel.allocate(CODE_POINTS * 2);
   const classTable = new Uint16Array(heap(), classes, CODE_POINTS).fill(0);
-  const casedEnd = trie.classOf.keys().every((code) => code < 0x80) ? ASCII_CASED_END : CASED_END;
-  for (let code = 0; code < casedEnd; code++) {
+  const classify = (code: number): void => {
     classTable[code] = trie.classOf.get(fold(String.fromCodePoint(code))) ?? 0;
-  }
+  };
+  const casedEnd = trie.classOf.keys().every((code) => code < 0x80) ? 0x80 : CASED_END;
+  for (let code = 0; code < casedEnd; code++) classify(code);
+  for (const letter of FOLDING_TO_ASCII) classify(letter.charCodeAt(0));
   for (const [code, letter] of trie.classOf) classTable[code] = letter;
   const plainRuns = (term: string): string[] => term.split(/[^ -~]|'/);
   const candidates = candidateFinder(terms.flatMap(spellings).map(plainRuns));

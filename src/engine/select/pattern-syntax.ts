@@ -52,21 +52,48 @@ export function inEveryScript({ source, flags }: RegExp): RegExp {
   return new RegExp(source.replace(TOKEN, widen), flags);
 }
 
-/** For each alternative, runs of plain letters that every match of it holds. */
-export function requiredTexts({ source }: RegExp): string[][] {
-  const alternatives = [[""]];
-  let depth = 0;
-  for (const [token] of source.matchAll(TOKEN)) {
-    const runs = alternatives.at(-1)!;
-    if (token === "(") depth++;
-    if (token === ")") depth--;
-    if (depth === 0 && token === "|") alternatives.push([""]);
-    else if (depth === 0 && /^[\w ]$/.test(token)) runs[runs.length - 1] += token;
-    else {
-      // A letter that may be left out is not required.
-      if (/^[?*{]/.test(token)) runs[runs.length - 1] = runs.at(-1)!.slice(0, -1);
-      runs.push("");
+/** A group whose alternatives would multiply to more than this is passed over. */
+const MAX_ALTERNATIVES = 10_000;
+
+/** Takes the tokens that say what kind of group has just opened. False for one that looks ahead or behind. */
+function takeGroupKind(tokens: string[]): boolean {
+  if (tokens.at(-1) !== "?") return true;
+  let kind = "";
+  while (!/[:=!>]$/.test(kind)) kind += tokens.pop();
+  return /[:>]$/.test(kind);
+}
+
+/** `tokens` is a stack, which is read up to the end of the group that it stands in. */
+function takeAlternatives(tokens: string[]): string[][] {
+  const finished: string[][] = [];
+  let alternatives: string[][] = [[]];
+  let run = "";
+  const endRun = (): void => {
+    for (const runs of alternatives) runs.push(run);
+    run = "";
+  };
+  const mayBeLeftOut = (): boolean => /^([?*]|\{0*[,}])/.test(tokens.at(-1) ?? "");
+  for (let token = tokens.pop(); token !== undefined && token !== ")"; token = tokens.pop()) {
+    if (/^[\w ]$/.test(token) && !mayBeLeftOut()) {
+      run += token;
+      continue;
+    }
+    endRun();
+    if (token === "|") {
+      finished.push(...alternatives);
+      alternatives = [[]];
+    } else if (token === "(") {
+      const isConsumed = takeGroupKind(tokens);
+      const inner = takeAlternatives(tokens);
+      if (!isConsumed || mayBeLeftOut() || alternatives.length * inner.length > MAX_ALTERNATIVES) continue;
+      alternatives = alternatives.flatMap((before) => inner.map((runs) => [...before, ...runs]));
     }
   }
-  return alternatives;
+  endRun();
+  return [...finished, ...alternatives];
+}
+
+/** Every match holds all the runs of plain letters of one of these alternatives. */
+export function requiredTexts({ source }: RegExp): string[][] {
+  return takeAlternatives(Array.from(source.matchAll(TOKEN), ([token]) => token).reverse());
 }

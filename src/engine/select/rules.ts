@@ -4,6 +4,7 @@ import type { Rows } from "../../records/column-source.ts";
 import { IdSet } from "../../records/id-set.ts";
 import type { IdsByType } from "../../records/ids.ts";
 import type { Interval } from "../../records/intervals.ts";
+import { PLACEHOLDERS } from "../../records/names.ts";
 import type { RecordColumns } from "../../records/record-columns.ts";
 import type { Removals } from "../../records/removals.ts";
 import { type RecordType, TEXT_FIELDS, THREAD_FIELD } from "../../records/schema.ts";
@@ -24,7 +25,6 @@ export interface Rule {
 
 export const FORGET = "forget";
 const MAX_INT64 = 2n ** 63n - 1n;
-const PLACEHOLDERS = ["[deleted]", "[removed]", "[ removed by reddit ]", "[deleted by user]"];
 const markOnes = rangeMarker(1n, 1n);
 
 const keep = (name: string, tests: Rule["tests"]): Rule => ({ name, keeps: true, tests });
@@ -67,7 +67,7 @@ function forgetRule({ authors, ids }: Removals): Rule {
 /** The rules keep their tables in the heap, so call this outside any scratch. */
 export async function compileRules(selection: Selection): Promise<Rule[]> {
   const { period, subreddits, authors, ids, linkIds, threads, minScore, sample, found } = selection;
-  const { excludedAuthors, removals, dropDeleted, terms, patterns } = selection;
+  const { excludedAuthors, removals, dropDeleted, words, terms, patterns } = selection;
   const rules: Rule[] = [];
   if (period) rules.push(timeRule([period]));
   if (subreddits) rules.push(keep("subreddit", onField("subreddit", nameMarker(subreddits, found?.subreddits))));
@@ -88,6 +88,10 @@ export async function compileRules(selection: Selection): Promise<Rule[]> {
   if (dropDeleted) {
     const isPlaceholder = nameMarker(PLACEHOLDERS);
     rules.push(drop("drop-deleted", either(onField("author", isPlaceholder), onText(isPlaceholder))));
+  }
+  if (words) {
+    const { wordMarker } = await import("./words.ts");
+    rules.push(keep("word", onText(wordMarker(words))));
   }
   if (terms) {
     const { keywordMarker } = await import("./keywords.ts");

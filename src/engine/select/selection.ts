@@ -8,6 +8,10 @@ import type { Removals } from "../../records/removals.ts";
 /** A byte for each name of a list, or each slot of a set of ids. Any worker sets it on meeting a record with it. */
 export type FoundFlags = Uint8Array<SharedArrayBuffer>;
 
+export function hasTextRule({ words, terms, patterns }: Selection): boolean {
+  return Boolean(words ?? terms ?? patterns);
+}
+
 /** Names are in lower case, without prefixes. A record must pass every part that is given. */
 export interface Selection {
   removals?: Removals;
@@ -22,7 +26,9 @@ export interface Selection {
   minScore?: number;
   sample?: { rate: number; seed: number; byThread: boolean };
   dropDeleted?: boolean;
-  /** Any one of them. */
+  /** Any one of them, as a whole word or phrase. */
+  words?: string[];
+  /** Any one of them, anywhere. */
   terms?: string[];
   /** Any one of them. */
   patterns?: string[];

@@ -7,6 +7,7 @@ import { rowRange } from "../../records/column-source.ts";
 import { keysOfColumn } from "../../records/id-set.ts";
 import { THREAD_FIELD } from "../../records/schema.ts";
 import { heapBytes } from "../../runtime/kernel.ts";
+import { dealRows } from "../index/partitions.ts";
 import type { Collected, Sink } from "../plan.ts";
 import type { KeptRecords } from "../select/selector.ts";
 
@@ -39,6 +40,8 @@ export function collect(sink: Sink, kept: KeptRecords): Collected {
       const table = project(kept, sink.fields);
       return { filledFields: filledFieldsOf(table), text: render(sink.layout, table) };
     }
+    case "partitions":
+      return { dealt: dealRows(project(kept, sink.fields), sink) };
     case "count":
       return {};
     case "ids":

@@ -6,7 +6,9 @@ export const DERIVED_FIELDS = ["type", "text", "permalink"];
 
 /** The sink as it applies to a source that has the `held` fields. What the source cannot give is left out. */
 export function projectedOn(sink: Sink, type: RecordType, held: string[]): Sink {
-  if (sink.kind !== "rows" && sink.kind !== "text" && sink.kind !== "redactions") return sink;
+  if (sink.kind !== "rows" && sink.kind !== "text" && sink.kind !== "partitions" && sink.kind !== "redactions") {
+    return sink;
+  }
   const available = new Set([...held, ...fieldNames(type), ...DERIVED_FIELDS]);
   return { ...sink, fields: sink.fields?.filter((name) => available.has(name)) ?? held };
 }

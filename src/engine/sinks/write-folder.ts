@@ -7,16 +7,27 @@ import { type Field, schemaOf } from "../../records/schema.ts";
 import { writeAll } from "../../runtime/files.ts";
 import { VERSION } from "../../runtime/version.ts";
 import { assertRoom } from "../../store/disk.ts";
-import { FORMAT_VERSION, type Manifest, type Shard, SKIPPED_FILE } from "../../store/manifest.ts";
+import {
+  INDEX_FILE,
+  INDEXED_FORMAT,
+  type IndexFile,
+  type Manifest,
+  PLAIN_FORMAT,
+  type Shard,
+  SKIPPED_FILE,
+} from "../../store/manifest.ts";
 import type { ShardFolder } from "../../store/shard-folder.ts";
 import { formatSkipped } from "../../store/skipped-file.ts";
 import { writeSubredditCounts } from "../../store/subreddit-counts.ts";
 import type { PartialResult } from "../plan.ts";
 import type { Pool } from "../pool.ts";
-import { writeShards } from "./write-shards.ts";
+import { type ShardWriting, writeShards } from "./write-shards.ts";
 
 /** All of a manifest that does not follow from the rows. */
-export type Description = Omit<Manifest, "format" | "arctic" | "records" | "skippedLines" | "months" | "shards">;
+export type Description = Omit<
+  Manifest,
+  "format" | "arctic" | "records" | "skippedLines" | "months" | "shards" | "index"
+>;
 
 export type RowsToWrite = AsyncIterable<Pick<PartialResult, "batch" | "skipped">>;
 
@@ -44,8 +55,8 @@ export interface FolderWriting {
   minFreeBytes: number;
   /** Also replace shards that no manifest lists. */
   force?: boolean;
-  /** The folder's first shards, which stay as they are, and their counts. The rows follow them. */
-  kept?: { shards: Shard[]; census: Census };
+  /** The folder's first shards, which stay as they are, with their counts and their index. The rows follow them. */
+  kept?: { shards: Shard[]; census: Census; index?: IndexFile };
   watcher?: ShardWatcher;
   writer?: ShardWriter;
   /** Gives the manifest its last details, once all the rows are written. It may also throw, and nothing changes. */
@@ -79,7 +90,17 @@ export function writeFolder(pool: Pool, writing: FolderWriting, rows: RowsToWrit
     const census = kept?.census ?? new Census();
     const shards = [...kept?.shards ?? []];
     for (const { name } of shards) await carryOver(join(folder.path, name), join(directory, name));
-    const layout = { directory, type, fields: schemaOf(type, extras), shardRows, census, firstShard: shards.length };
+    let index = kept?.index && { ...kept.index, shards: Math.min(kept.index.shards, shards.length) };
+    if (index) await carryOver(join(folder.path, INDEX_FILE), join(directory, INDEX_FILE));
+    const layout: ShardWriting = {
+      directory,
+      type,
+      fields: schemaOf(type, extras),
+      shardRows,
+      census,
+      firstShard: shards.length,
+      onIndex: (written) => index = written,
+    };
     for await (const shard of writer.writeShards(pool, batches(), layout)) {
       shards.push(shard);
       if (minFreeBytes) assertRoom(directory, shard.bytes, minFreeBytes);
@@ -88,13 +109,14 @@ export function writeFolder(pool: Pool, writing: FolderWriting, rows: RowsToWrit
     await watcher?.drain();
     await Promise.all([skippedFile?.sync(), writeSubredditCounts(directory, census.subreddits())]);
     const manifest: Manifest = {
-      format: FORMAT_VERSION,
-      arctic: VERSION,
       ...description,
+      format: index ? INDEXED_FORMAT : PLAIN_FORMAT,
+      arctic: VERSION,
       records: shards.reduce((sum, shard) => sum + shard.rows, 0),
       skippedLines,
       months: census.months,
       shards,
+      index,
     };
     return finish?.(manifest) ?? manifest;
   });

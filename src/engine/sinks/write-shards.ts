@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { pMapIterable } from "p-map";
-import { cutRowGroups } from "../../formats/parquet/row-groups.ts";
+import type { EncodedGroup } from "../../formats/parquet/group-writer.ts";
+import { cutRowGroups, type GroupLimits, type PendingGroup } from "../../formats/parquet/row-groups.ts";
 import { ShardFile } from "../../formats/parquet/shard-file.ts";
 import type { Batch } from "../../records/batch.ts";
 import type { Census } from "../../records/census.ts";
 import type { Field, RecordType } from "../../records/schema.ts";
-import { type Shard, shardName } from "../../store/manifest.ts";
+import { type IndexFile, type Shard, shardName } from "../../store/manifest.ts";
 import type { Pool } from "../pool.ts";
 
 /** One decoder cannot feed more encoders than this. */
@@ -19,18 +20,31 @@ export interface ShardWriting {
   census: Census;
   /** The number of the first shard. */
   firstShard: number;
+  /** For a writer that makes an index too, once that is on disk. */
+  onIndex(index: IndexFile): void;
+}
+
+export interface GroupEncoding<Encoded extends EncodedGroup> {
+  limits?: GroupLimits;
+  /** It gets the groups in order. */
+  encode(group: PendingGroup): Promise<Encoded>;
+  /** `start` is where the group stands in its shard. */
+  onWritten?(group: Encoded, start: number): void;
 }
 
 /** Yields each shard once it is on disk. Conversion waits while the caller holds one. */
-export async function* writeShards(
+export function writeShards(pool: Pool, batches: AsyncIterable<Batch>, writing: ShardWriting): AsyncGenerator<Shard> {
+  return writeEncoded(pool, batches, writing, { encode: (group) => pool.call("encode", group) });
+}
+
+export async function* writeEncoded<Encoded extends EncodedGroup>(
   pool: Pool,
   batches: AsyncIterable<Batch>,
   { directory, fields, shardRows, census, firstShard }: ShardWriting,
+  { limits, encode, onWritten }: GroupEncoding<Encoded>,
 ): AsyncGenerator<Shard> {
   const concurrency = Math.min(pool.size, MAX_GROUPS_AHEAD);
-  const groups = pMapIterable(cutRowGroups(batches, shardRows), (group) => pool.encode(group), {
-    concurrency,
-  });
+  const groups = pMapIterable(cutRowGroups(batches, shardRows, limits), encode, { concurrency });
   let count = firstShard;
   let file: ShardFile | undefined;
   const finish = async (open: ShardFile): Promise<Shard> => {
@@ -43,7 +57,8 @@ export async function* writeShards(
     for await (const group of groups) {
       file ??= new ShardFile(await Deno.create(join(directory, shardName(count))), fields);
       census.add(group.census);
-      await file.append(group);
+      const start = await file.append(group);
+      onWritten?.(group, start);
       if (file.rows === shardRows) yield await finish(file);
     }
     if (file) yield await finish(file);

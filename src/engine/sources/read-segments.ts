@@ -1,6 +1,9 @@
 // Segments as results, in order: the pool reads their slices side by side.
 
 import { pMapIterable } from "p-map";
+import { GROUP_BLOCKS } from "../../formats/index/blocks.ts";
+import type { GroupHit } from "../index/look-up-task.ts";
+import { distrustIndex, groupsOfSegment, lookUpPart } from "../index/look-ups.ts";
 import type { PartialResult, Plan } from "../plan.ts";
 import type { Pool } from "../pool.ts";
 import { mayMatch } from "../prune.ts";
@@ -8,9 +11,11 @@ import { projectedOn } from "../sinks/projection.ts";
 import type { Mask, ReadTask } from "./read-task.ts";
 import { openPart, type Segment, slicesOfShard, summaryOfSlice } from "./segments.ts";
 
-/** Sending a task costs as much as reading this many rows, so workers take smaller segments several at once. */
+/** A worker reads a smaller shard's footer itself. */
 const SMALL_SEGMENT_ROWS = 4000;
-const SEGMENTS_AT_ONCE = 32;
+/** Sending a job costs as much as reading a few thousand rows, so small tasks go together until they have this many. */
+const JOB_ROWS = 50_000;
+const MAX_JOB_TASKS = 64;
 
 export interface SegmentRead {
   segment: Segment;
@@ -27,7 +32,16 @@ export interface SegmentPlan extends Omit<Plan, "source"> {
   ignoresScope?: boolean;
 }
 
-type Job = { segment: Segment; task: ReadTask }[];
+interface SegmentTask {
+  segment: Segment;
+  task: ReadTask;
+  /** About how many it reads. */
+  rows: number;
+}
+
+type Job = SegmentTask[];
+
+const hasLimit = ({ sink }: SegmentPlan): boolean => sink.kind === "rows" && Boolean(sink.limit);
 
 function taskOf({ sink, removals, ignoresScope }: SegmentPlan, { segment, mask }: SegmentRead): ReadTask {
   const { part, path, firstRow, rows, slice } = segment;
@@ -48,8 +62,9 @@ function taskOf({ sink, removals, ignoresScope }: SegmentPlan, { segment, mask }
   };
 }
 
-function* jobsOfLarge(plan: SegmentPlan, read: SegmentRead): Generator<Job> {
+function* tasksOfSlices(plan: SegmentPlan, read: SegmentRead): Generator<SegmentTask> {
   const { segment } = read;
+  if (segment.rows <= SMALL_SEGMENT_ROWS) return yield { segment, task: taskOf(plan, read), rows: segment.rows };
   let slices;
   try {
     slices = segment.slice ? [segment.slice] : slicesOfShard(segment.path, segment.rows);
@@ -58,27 +73,42 @@ function* jobsOfLarge(plan: SegmentPlan, read: SegmentRead): Generator<Job> {
   }
   for (const slice of slices) {
     const task = { ...taskOf(plan, read), slice };
-    if (mayMatch(plan.selection, summaryOfSlice(segment.part, slice), task.times)) yield [{ segment, task }];
+    if (mayMatch(plan.selection, summaryOfSlice(segment.part, slice), task.times)) {
+      yield { segment, task, rows: slice.rows };
+    }
+  }
+}
+
+function* tasksOfGroups(plan: SegmentPlan, read: SegmentRead, groups: GroupHit[]): Generator<SegmentTask> {
+  const { segment } = read;
+  const index = openPart(segment.part).index!;
+  for (const group of groups) {
+    const rows = group.rows * (group.blocks?.length ?? GROUP_BLOCKS) / GROUP_BLOCKS;
+    yield { segment, task: { ...taskOf(plan, read), slice: undefined, indexed: { index, group } }, rows };
   }
 }
 
 async function* jobsOf(
+  pool: Pool,
   plan: SegmentPlan,
   reads: Iterable<SegmentRead> | AsyncIterable<SegmentRead>,
 ): AsyncGenerator<Job> {
-  const small: Job = [];
-  // It starts low, so that the first rows come soon.
-  let atOnce = 1;
+  const job: Job = [];
+  let rows = 0;
+  // Under a limit it starts low, since the first task may be enough.
+  let maxTasks = hasLimit(plan) ? 1 : MAX_JOB_TASKS;
   for await (const read of reads) {
-    const isSmall = read.segment.rows <= SMALL_SEGMENT_ROWS;
-    if (isSmall) small.push({ segment: read.segment, task: taskOf(plan, read) });
-    if (small.length === atOnce || small.length && !isSmall) {
-      yield small.splice(0);
-      atOnce = Math.min(2 * atOnce, SEGMENTS_AT_ONCE);
+    const groups = groupsOfSegment(await lookUpPart(pool, plan.selection, read.segment.part), read.segment);
+    for (const task of groups ? tasksOfGroups(plan, read, groups) : tasksOfSlices(plan, read)) {
+      job.push(task);
+      rows += task.rows;
+      if (rows < JOB_ROWS && job.length < maxTasks) continue;
+      yield job.splice(0);
+      rows = 0;
+      maxTasks = Math.min(2 * maxTasks, MAX_JOB_TASKS);
     }
-    if (!isSmall) yield* jobsOfLarge(plan, read);
   }
-  if (small.length) yield small;
+  if (job.length) yield job;
 }
 
 export async function* readSegments(
@@ -89,13 +119,17 @@ export async function* readSegments(
   const run = async (job: Job): Promise<SegmentResult[]> => {
     try {
       const results = await pool.read(plan.selection, job.map(({ task }) => task));
-      return job.flatMap(({ segment }, place) => results[place].map((result) => ({ segment, result })));
+      return job.flatMap(({ segment }, place) => {
+        const { indexFault } = results[place][0] ?? {};
+        if (indexFault) distrustIndex(segment.part, indexFault);
+        return results[place].map((result) => ({ segment, result }));
+      });
     } finally {
       for (const part of new Set(job.map(({ segment }) => segment.part))) openPart(part).assertUnchanged();
     }
   };
-  const jobs = jobsOf(plan, reads);
-  if (plan.sink.kind === "rows" && plan.sink.limit) {
+  const jobs = jobsOf(pool, plan, reads);
+  if (hasLimit(plan)) {
     // The first job may well be enough, and any beside it would only slow it down.
     const first = await jobs.next();
     if (!first.done) yield* await run(first.value);

@@ -3,12 +3,16 @@
 import { countRows, type RowMask } from "../../records/row-mask.ts";
 import { Superseded } from "../copies/superseded.ts";
 import type { Engine, RunOptions } from "../engine.ts";
+import { groupsOfSegment, lookUpPart } from "../index/look-ups.ts";
 import type { PartialResult, Plan, Source } from "../plan.ts";
+import { Pool } from "../pool.ts";
 import { mayMatch, timeBounds } from "../prune.ts";
 import type { Selection } from "../select/selection.ts";
 import type { Part } from "./part.ts";
 import { readSegments, type SegmentRead } from "./read-segments.ts";
 import { openPart, type Segment } from "./segments.ts";
+
+const MAX_LOOK_UPS_AHEAD = 16;
 
 export interface LiveSegment {
   segment: Segment;
@@ -20,11 +24,20 @@ export function partMayMatch(selection: Selection, part: Part): boolean {
   return part.records > 0 && mayMatch(selection, { ...part, time: timeBounds(part.extent) }, part.times);
 }
 
-/** A part is opened only once the reading reaches it. */
-function* segmentsToRead(parts: Part[], selection: Selection): Generator<Segment> {
-  for (const part of parts) {
-    if (!partMayMatch(selection, part)) continue;
-    yield* openPart(part).segments.filter(({ summary }) => mayMatch(selection, summary, part.times));
+/** A part is opened only once the reading is near it. */
+async function* segmentsToRead(pool: Pool, parts: Part[], selection: Selection): AsyncGenerator<Segment> {
+  const matching = parts.filter((part) => partMayMatch(selection, part));
+  for (const [place, part] of matching.entries()) {
+    const lookUp = lookUpPart(pool, selection, part);
+    // The next indexes are asked meanwhile, more of them the further the reading has come. A failure shows in its turn.
+    const ahead = lookUp ? matching.slice(place + 1, place + 1 + Math.min(place, MAX_LOOK_UPS_AHEAD)) : [];
+    for (const next of ahead) lookUpPart(pool, selection, next)?.catch(() => {});
+    const groups = await lookUp;
+    for (const segment of openPart(part).segments) {
+      if (mayMatch(selection, segment.summary, part.times) && groupsOfSegment(groups, segment)?.length !== 0) {
+        yield segment;
+      }
+    }
   }
 }
 
@@ -36,7 +49,7 @@ export async function* liveSegments(
   cache: RunOptions["cache"],
 ): AsyncGenerator<LiveSegment> {
   const copies = new Superseded(engine, parts, cache);
-  for await (const { segment, mask } of copies.masksOf(segmentsToRead(parts, selection))) {
+  for await (const { segment, mask } of copies.masksOf(segmentsToRead(engine.pool, parts, selection))) {
     if (!mask || countRows(mask) < segment.rows) yield { segment, superseded: mask };
   }
 }

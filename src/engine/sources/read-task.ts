@@ -1,18 +1,22 @@
 // A worker's part in reading Parquet: one slice of a file, or all of a small one.
 
-import { unreadable } from "../../formats/parquet/footer.ts";
+import { GroupDirectory } from "../../formats/index/blocks.ts";
+import { DamagedIndex, openIndexFile, SectionReader } from "../../formats/index/sections.ts";
+import { readFooter, unreadable } from "../../formats/parquet/footer.ts";
 import { openSlice } from "../../formats/parquet/group-reader.ts";
-import type { GroupSlice } from "../../formats/parquet/slices.ts";
+import { type GroupSlice, slicesOf } from "../../formats/parquet/slices.ts";
 import { rowRange, type Rows } from "../../records/column-source.ts";
 import { type Partition, RecordColumns } from "../../records/record-columns.ts";
-import { listRows, type RowMask } from "../../records/row-mask.ts";
-import type { RecordType } from "../../records/schema.ts";
+import { filterRows, type RowMask } from "../../records/row-mask.ts";
+import { type RecordType, schemaOf } from "../../records/schema.ts";
 import { UsageError } from "../../runtime/errors.ts";
 import { heapWords, withScratch } from "../../runtime/kernel.ts";
+import type { GroupHit } from "../index/look-up-task.ts";
 import { type PartialResult, REPEAT, type Sink } from "../plan.ts";
+import { mayMatch } from "../prune.ts";
 import type { Narrowing, Selector } from "../select/selector.ts";
 import { collect } from "../sinks/collect.ts";
-import { slicesOfShard } from "./segments.ts";
+import { type IndexPlace, slicesOfShard } from "./segments.ts";
 
 /** Some rows of a segment. */
 export interface Mask {
@@ -29,8 +33,9 @@ export interface ReadTask extends Narrowing {
   partition?: Partition;
   /** Where the segment stands in the file. Masks and positions count from there. */
   segment: { firstRow: number; rows: number };
-  /** Without it, the whole file. */
+  /** Without either of these, the whole file. */
   slice?: GroupSlice;
+  indexed?: { index: IndexPlace; group: GroupHit };
   mask?: Mask;
   sink: Sink;
 }
@@ -46,11 +51,21 @@ function rowsOfType(records: RecordColumns, presumedType: RecordType, chosen = r
   });
 }
 
-function selectIn(selector: Selector, records: RecordColumns, task: ReadTask, offset: number): PartialResult {
+/** `within` has the only rows that can be read. */
+function selectIn(
+  selector: Selector,
+  records: RecordColumns,
+  task: ReadTask,
+  offset: number,
+  within?: Rows,
+): PartialResult {
   const { mask, presumedType, sink } = task;
   const dropped: Record<string, number> = {};
-  let chosen = mask && listRows(mask.rows, offset, records.rows, mask.keeps);
-  if (chosen) dropped[REPEAT] = records.rows - chosen.length;
+  let chosen = within;
+  if (mask) {
+    chosen = filterRows(within ?? rowRange(0, records.rows), mask.rows, offset, mask.keeps);
+    dropped[REPEAT] = (within?.length ?? records.rows) - chosen.length;
+  }
   if (presumedType) chosen = rowsOfType(records, presumedType, chosen);
   if (chosen?.length === records.rows) chosen = undefined;
   const kept = selector.select(records, chosen, task, dropped);
@@ -60,19 +75,54 @@ function selectIn(selector: Selector, records: RecordColumns, task: ReadTask, of
   return { rows: kept.rows, dropped, ...collected };
 }
 
-export async function readShard(selector: Selector, task: ReadTask): Promise<PartialResult[]> {
+/** A slice, and the rows of it that are to be read if those are not all. */
+interface Portion {
+  slice: GroupSlice;
+  rows?: Rows;
+}
+
+function indexedPortions({ selection }: Selector, task: ReadTask): Portion[] {
+  const { index, group: { number, firstRow, rows, blocks: candidates } } = task.indexed!;
+  using file = openIndexFile(index.path);
+  const section = new SectionReader(file, index.bytes).read(number);
+  const directory = new GroupDirectory(section, rows, schemaOf(task.type, index.extras));
+  const mayHoldMatch = (block: number): boolean =>
+    block < directory.blocks && mayMatch(selection, { type: task.type, ...directory.boundsOf(block) }, task.times);
+  const blocks = (candidates ?? Array.from(rowRange(0, directory.blocks))).filter(mayHoldMatch);
+  if (blocks.length === 0) return [];
+  const slice = { group: directory.groupOf(blocks), firstRow, rows, rowInGroup: 0, isSticky: false, groupKey: "" };
+  return [{ slice, rows: directory.rowsOf(blocks) }];
+}
+
+async function readPortions(selector: Selector, task: ReadTask, portions: Portion[]): Promise<PartialResult[]> {
   const { path, type, partition, segment } = task;
-  const slices = task.slice ? [task.slice] : slicesOfShard(path, segment.rows);
   const results = [];
   try {
     using file = Deno.openSync(path);
-    for (const slice of slices) {
+    for (const { slice, rows } of portions) {
       const readColumns = await openSlice(file, type, slice);
       const offset = slice.firstRow - segment.firstRow;
-      results.push(withScratch(() => selectIn(selector, new RecordColumns(readColumns(), partition), task, offset)));
+      const select = (): PartialResult =>
+        selectIn(selector, new RecordColumns(readColumns(), partition), task, offset, rows);
+      results.push(withScratch(select));
     }
   } catch (error) {
     throw error instanceof UsageError ? error : unreadable(path, error);
   }
   return results;
+}
+
+export async function readShard(selector: Selector, task: ReadTask): Promise<PartialResult[]> {
+  const { path, segment, slice, indexed } = task;
+  const read = (slices: GroupSlice[]): Promise<PartialResult[]> =>
+    readPortions(selector, task, slices.map((slice) => ({ slice })));
+  if (!indexed) return await read(slice ? [slice] : slicesOfShard(path, segment.rows));
+  try {
+    return await readPortions(selector, task, indexedPortions(selector, task));
+  } catch (error) {
+    if (!(error instanceof DamagedIndex)) throw error;
+    const slices = slicesOf(path, readFooter(path)).filter(({ firstRow }) => firstRow === indexed.group.firstRow);
+    if (slices[0]?.rows !== indexed.group.rows) throw unreadable(path, error);
+    return (await read(slices)).map((result) => ({ ...result, indexFault: error.message }));
+  }
 }

@@ -6,7 +6,7 @@ import { type GroupSlice, slicesOf } from "../../formats/parquet/slices.ts";
 import { UNKNOWN } from "../../records/census.ts";
 import { ANYWHERE, type Extent } from "../../records/extent.ts";
 import { isCurrentlyWritten } from "../../store/already-done.ts";
-import type { Manifest, Shard } from "../../store/manifest.ts";
+import { INDEX_FILE, type Manifest, type Shard } from "../../store/manifest.ts";
 import { ShardFolder } from "../../store/shard-folder.ts";
 import { changedWhileRead, unchangedCheck } from "../../store/unchanged.ts";
 import { type Summary, timeBounds } from "../prune.ts";
@@ -29,11 +29,22 @@ export interface Segment {
   slice?: GroupSlice;
   /** Of its file, where a manifest lists that. */
   sha256?: string;
+  /** The file's place in that list. */
+  shard?: number;
+}
+
+/** What a worker needs to read a unit's index. */
+export interface IndexPlace {
+  path: string;
+  bytes: number;
+  /** They tell the shards' columns. */
+  extras: string[];
 }
 
 export interface OpenPart {
   segments: Segment[];
   manifest?: Manifest;
+  index?: IndexPlace;
   /** The digest of the removal list that its shards have been cleared under. */
   clearedUnder?: string;
   /** Call it after each read. What it throws explains any failure of that read. */
@@ -85,22 +96,28 @@ function openUnit(part: Part): OpenPart {
   const { directory, manifest } = held;
   const hasUndated = UNKNOWN in manifest.months;
   let rowsBefore = 0;
-  const segmentsOfShard = (shard: Shard): Segment[] => {
-    const { name, rows, sha256, first, last } = shard;
+  const segmentsOfShard = (listed: Shard, shard: number): Segment[] => {
+    const { name, rows, sha256, first, last, subreddits } = listed;
     const path = join(directory, name);
     const before = rowsBefore;
     rowsBefore += rows;
     if (part.shards && !part.shards.includes(name)) return [];
     if (rows > MAX_SEGMENT_ROWS) {
-      return slicesOfShard(path, rows).map((slice) => ({ ...segmentOfSlice(part, path, slice, before), sha256 }));
+      return slicesOfShard(path, rows).map((slice) => ({
+        ...segmentOfSlice(part, path, slice, before),
+        sha256,
+        shard,
+      }));
     }
-    const summary = { type: part.type, time: timeBounds(shard) };
-    const extent = hasUndated ? ANYWHERE : { first, last };
-    return [{ part, path, firstRow: 0, rows, rowsBefore: before, summary, extent, sha256 }];
+    const summary = { type: part.type, time: timeBounds(listed) };
+    const extent = { ...hasUndated ? ANYWHERE : { first, last }, subreddits };
+    return [{ part, path, firstRow: 0, rows, rowsBefore: before, summary, extent, sha256, shard }];
   };
   return {
     segments: manifest.shards.flatMap(segmentsOfShard),
     manifest,
+    index: manifest.index &&
+      { path: join(directory, INDEX_FILE), bytes: manifest.index.bytes, extras: manifest.settings.extras },
     clearedUnder: isCurrentlyWritten(manifest) ? manifest.settings.removals : undefined,
     assertUnchanged: unchangedCheck(directory, manifest),
   };

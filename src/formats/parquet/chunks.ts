@@ -1,6 +1,7 @@
 // Where a row group keeps each column. All of it is plain data, which can be sent to a worker.
 
 import type { CompressionCodec, SchemaTree } from "hyparquet";
+import type { ChunkPages } from "./pages.ts";
 import type { StoredType } from "./stored-type.ts";
 
 /** The most that pyarrow writes. The kernel's 32-bit sizes would wrap at eight times as many. */
@@ -18,6 +19,10 @@ export interface Chunk {
   bytes: number;
   /** Nulls included. Inside a list there may be more values than rows. */
   values: number;
+  /** What the footer gives for its pages once they are decompressed. */
+  uncompressedBytes?: number;
+  /** Where an index has told them. They may be only those that hold the rows to be read. */
+  pages?: ChunkPages;
 }
 
 /** A top-level column. */

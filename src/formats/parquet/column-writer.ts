@@ -17,6 +17,7 @@ import { ID_FIELDS } from "../../records/schema.ts";
 import { heap, heapBytes, kernel, withScratch } from "../../runtime/kernel.ts";
 import { compressedBound, ZstdContext } from "../zstd/context.ts";
 import { boundsOf } from "./column-statistics.ts";
+import type { ChunkPages, Page } from "./pages.ts";
 import { schemaElement } from "./schema-elements.ts";
 
 /** Larger pages of text compress better; smaller ones let a selective query skip more. */
@@ -24,6 +25,8 @@ const PAGE_BYTES = 2 * 1024 * 1024;
 /** A long column starts with a short page, so that a look at its first rows is quick. */
 const FIRST_PAGE_ROWS = 100;
 const MAX_DICTIONARY_BYTES = 1024 * 1024;
+/** Reading one block takes its columns' whole dictionaries. */
+const MAX_DICTIONARY_BYTES_OF_BLOCKS = 32 * 1024;
 /** The most that levels and an encoded number or length take for one row. */
 const MAX_ROW_OVERHEAD = 12;
 const MAX_PAGE_OVERHEAD = 2048;
@@ -72,11 +75,17 @@ function codeWidth(dictionarySize: number): number {
 class ChunkWriter {
   uncompressedBytes = 0;
   readonly encodings = new Set<Encoding>(["RLE"]);
+  readonly pages: ChunkPages = { data: [] };
 
   constructor(readonly output: ByteWriter, readonly column: Column, readonly rows: number) {}
 
-  #page(kind: PageKind, maxBytes: number, encoder: ZstdContext, fill: Fill): void {
-    withScratch(() => {
+  #page(
+    kind: PageKind,
+    maxBytes: number,
+    encoder: ZstdContext,
+    fill: Fill,
+  ): Pick<Page, "start" | "storedBytes" | "bytes"> {
+    return withScratch(() => {
       const start = kernel.allocate(maxBytes + MAX_PAGE_OVERHEAD);
       const size = fill(start) - start;
       const room = compressedBound(size);
@@ -86,6 +95,7 @@ class ChunkWriter {
       writePageHeader(this.output, { ...kind, uncompressed_page_size: size, compressed_page_size: written });
       this.uncompressedBytes += this.output.offset - headerStart + size;
       this.output.appendBytes(heapBytes(target, written));
+      return { start: this.output.offset - written, storedBytes: written, bytes: size };
     });
   }
 
@@ -107,10 +117,11 @@ class ChunkWriter {
         repetition_level_encoding: "RLE",
       },
     };
-    this.#page(kind, rows * MAX_ROW_OVERHEAD + valueBytes, encoder, (out) => {
+    const page = this.#page(kind, rows * MAX_ROW_OVERHEAD + valueBytes, encoder, (out) => {
       const afterLevels = kernel.putDefinitionLevels(out, this.column.valid + from, rows);
       return putValues(afterLevels);
     });
+    this.pages.data.push({ ...page, first: from, values: rows, encoding });
   }
 
   dictionaryPage({ values, size }: Dictionary): void {
@@ -118,21 +129,38 @@ class ChunkWriter {
     const kind: PageKind = { type: "DICTIONARY_PAGE", dictionary_page_header: { num_values: size, encoding: "PLAIN" } };
     const valueBytes = dataOffset(heap(), values, size);
     const encoder = plainEncoder(values, size, valueBytes);
-    this.#page(kind, size * MAX_ROW_OVERHEAD + valueBytes, encoder, (out) => putPlain(out, values, 0, size));
+    const page = this.#page(
+      kind,
+      size * MAX_ROW_OVERHEAD + valueBytes,
+      encoder,
+      (out) => putPlain(out, values, 0, size),
+    );
+    this.pages.dictionary = { ...page, first: 0, values: size, encoding: "PLAIN", isDictionary: true };
   }
 
-  codesPage({ codes, size }: Dictionary, present: number): void {
-    const putCodes: Fill = (out) => kernel.putDictionaryCodes(out, codes, present, codeWidth(size));
-    this.#dataPage("RLE_DICTIONARY", 0, this.rows, 0, usualEncoder, putCodes);
+  codesPages({ codes, size }: Dictionary, pageRows = this.rows): void {
+    for (let from = 0, coded = 0; from < this.rows; from += pageRows) {
+      const rows = Math.min(pageRows, this.rows - from);
+      const present = kernel.countValid(this.column.valid + from, rows);
+      const putCodes: Fill = (out) => kernel.putDictionaryCodes(out, codes + coded * 4, present, codeWidth(size));
+      this.#dataPage("RLE_DICTIONARY", from, rows, 0, usualEncoder, putCodes);
+      coded += present;
+    }
   }
 
-  plainPages(): void {
-    const { column } = this;
+  #endOfPlainPage(from: number, pageRows?: number): number {
+    const { column, rows } = this;
     // nanoparquet 0.4.3 misreads booleans that span pages.
-    const startsShort = this.rows > 10 * FIRST_PAGE_ROWS && column.type !== "boolean";
+    if (column.type === "boolean") return rows;
+    if (pageRows) return Math.min(rows, from + pageRows);
+    const startsShort = from === 0 && rows > 10 * FIRST_PAGE_ROWS;
+    return rowsThatFill({ buffer: heap(), columns: [column] }, from, startsShort ? FIRST_PAGE_ROWS : rows, PAGE_BYTES);
+  }
+
+  plainPages(pageRows?: number): void {
+    const { column } = this;
     for (let from = 0, to = 0; from < this.rows; from = to) {
-      const lastRow = from === 0 && startsShort ? FIRST_PAGE_ROWS : this.rows;
-      to = rowsThatFill({ buffer: heap(), columns: [column] }, from, lastRow, PAGE_BYTES);
+      to = this.#endOfPlainPage(from, pageRows);
       const rows = to - from;
       const valueBytes = dataOffset(heap(), column, to) - dataOffset(heap(), column, from);
       const encoder = plainEncoder(column, rows, valueBytes);
@@ -141,29 +169,35 @@ class ChunkWriter {
   }
 }
 
-function chooseDictionary(column: Column, rows: number, present: number): Dictionary | undefined {
+function chooseDictionary(column: Column, rows: number, present: number, maxBytes: number): Dictionary | undefined {
   if (present === 0 || column.type === "boolean" || column.type === "double") return undefined;
   // A dictionary pays when its values come twice on average.
-  return dictionaryOf(column, rows, present >> 1, MAX_DICTIONARY_BYTES);
+  return dictionaryOf(column, rows, present >> 1, maxBytes);
 }
 
 export interface WrittenColumn {
-  /** Its offsets count from the start of the output. */
+  /** Its offsets, and those of the pages, count from the start of the output. */
   metadata: ColumnMetaData;
+  pages: ChunkPages;
   /** The one that it was written with. It is in the heap. */
   dictionary?: Dictionary;
 }
 
-/** Appends the column's pages to `output`. */
-export function writeColumn(output: ByteWriter, column: Column, rows: number): WrittenColumn {
+/** Appends the column's pages to `output`. With `blockRows`, each block of that many rows has a page of its own. */
+export function writeColumn(output: ByteWriter, column: Column, rows: number, blockRows?: number): WrittenColumn {
   const start = output.offset;
   const writer = new ChunkWriter(output, column, rows);
   const present = kernel.countValid(column.valid, rows);
-  const dictionary = chooseDictionary(column, rows, present);
+  const dictionary = chooseDictionary(
+    column,
+    rows,
+    present,
+    blockRows ? MAX_DICTIONARY_BYTES_OF_BLOCKS : MAX_DICTIONARY_BYTES,
+  );
   if (dictionary) writer.dictionaryPage(dictionary);
   const dataStart = output.offset;
-  if (dictionary) writer.codesPage(dictionary, present);
-  else writer.plainPages();
+  if (dictionary) writer.codesPages(dictionary, blockRows);
+  else writer.plainPages(blockRows);
   const bounds = present > 0 ? boundsOf(dictionary?.values ?? column, dictionary?.size ?? rows) : {};
   const metadata: ColumnMetaData = {
     type: schemaElement(column).type!,
@@ -177,5 +211,5 @@ export function writeColumn(output: ByteWriter, column: Column, rows: number): W
     dictionary_page_offset: dictionary && BigInt(start),
     statistics: { ...bounds, null_count: BigInt(rows - present) },
   };
-  return { metadata, dictionary };
+  return { metadata, pages: writer.pages, dictionary };
 }

@@ -100,7 +100,8 @@ function chunkOf(name: string, leaf: Leaf, meta: ColumnMetaData | undefined, fil
   if (!isCount(start, fileBytes) || !isCount(bytes, fileBytes - start)) {
     throw new Error(`${name} lies outside the file`);
   }
-  return { ...leaf, codec: meta.codec, start, bytes, values: Number(meta.num_values) };
+  const uncompressedBytes = Number(meta.total_uncompressed_size);
+  return { ...leaf, codec: meta.codec, start, bytes, uncompressedBytes, values: Number(meta.num_values) };
 }
 
 function groupOf(stored: RowGroup, schema: SchemaColumn[], fileBytes: number): Group {

@@ -6,7 +6,7 @@
 import { constants } from "node:zlib";
 import { dataOffset, SLOT_BYTES } from "../../records/batch.ts";
 import { heap, heapBytes, kernel, release, withScratch } from "../../runtime/kernel.ts";
-import { compressedBound, ZstdContext } from "../zstd/context.ts";
+import { ZstdContext } from "../zstd/context.ts";
 import { allocateCells, type Cells, cellsFrom, gatherCells } from "./cells.ts";
 import { SLICE_ROWS } from "./chunks.ts";
 import { decompress } from "./decompress.ts";
@@ -34,11 +34,8 @@ function packShare(source: Cells, rows: number, areByteStrings: boolean): Share 
   heapBytes(start, rows).set(heapBytes(column.valid, rows));
   const size = kernel.putPlain(start + rows, column.valid, column.offsets, column.data, rows, SLOT_BYTES) - start;
 
-  const room = compressedBound(size);
-  const target = kernel.allocate(room);
   encoder ??= ZstdContext.encoder({ [constants.ZSTD_c_compressionLevel]: -1 });
-  const { written } = encoder.step(heapBytes(start, size), heapBytes(target, room));
-  return { compressed: heapBytes(target, written).slice(), size, rows };
+  return { compressed: encoder.compress(heapBytes(start, size)), size, rows };
 }
 
 function unpackShare({ compressed, size, rows }: Share, areByteStrings: boolean, { valid, cells }: Cells): void {

@@ -100,8 +100,8 @@ export class PageDecoder {
     return { at, end: at + size };
   }
 
-  #decompressWhole({ start, header }: Page): Span {
-    return this.#decompress(start, header.compressed_page_size, header.uncompressed_page_size);
+  #decompressWhole({ start, storedBytes, bytes }: Page): Span {
+    return this.#decompress(start, storedBytes, bytes);
   }
 
   #readValues(encoding: Encoding | undefined, span: Span, count: number, cells: number): void {
@@ -113,8 +113,8 @@ export class PageDecoder {
   dictionary(): PageDictionary {
     if (this.#dictionary) return this.#dictionary;
     const page = this.dictionaryPage;
-    ensureIntact(page?.header.dictionary_page_header);
-    const { num_values: size, encoding } = page.header.dictionary_page_header;
+    ensureIntact(page);
+    const { values: size, encoding } = page;
     const span = this.#decompressWhole(page);
     ensureIntact(isCount(size, Math.min(MAX_GROUP_ROWS, (span.end - span.at) * 8)));
     const { valid, cells } = allocateCells(size);
@@ -124,8 +124,7 @@ export class PageDecoder {
   }
 
   unpack(page: Page): PageParts {
-    const { header, start } = page;
-    const version2 = header.data_page_header_v2;
+    const { start, storedBytes, bytes, version2 } = page;
     if (!version2) {
       const { at, end } = this.#decompressWhole(page);
       const repetitionLevels = levelsAt(at, end, this.chunk.maxRepetitionLevel);
@@ -134,14 +133,14 @@ export class PageDecoder {
     }
     // Version 2 leaves the levels uncompressed, and has their lengths in the header.
     const { repetition_levels_byte_length: repetitionBytes, definition_levels_byte_length: definitionBytes } = version2;
-    ensureIntact(isCount(repetitionBytes, header.compressed_page_size));
-    ensureIntact(isCount(definitionBytes, header.compressed_page_size - repetitionBytes));
+    ensureIntact(isCount(repetitionBytes, storedBytes));
+    ensureIntact(isCount(definitionBytes, storedBytes - repetitionBytes));
     const levelBytes = repetitionBytes + definitionBytes;
     const levels = copyIn(readRange(this.file, start, levelBytes));
     const values = this.#decompress(
       start + levelBytes,
-      header.compressed_page_size - levelBytes,
-      header.uncompressed_page_size - levelBytes,
+      storedBytes - levelBytes,
+      bytes - levelBytes,
       version2.is_compressed === false ? "UNCOMPRESSED" : this.chunk.codec,
     );
     return {

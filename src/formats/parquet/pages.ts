@@ -14,14 +14,18 @@ const GIANT_PAGE_VALUES = 2 ** 20;
 const GIANT_PAGE_BYTES = 4 * 2 ** 20;
 
 export interface Page {
-  header: PageHeader;
   /** Where its content starts in the file. */
   start: number;
+  storedBytes: number;
+  /** Once it is decompressed. */
+  bytes: number;
   /** How many values the chunk has before this page. Outside lists, a value is a row. */
   first: number;
-  /** Nulls included. 0 for a dictionary. */
+  /** Nulls included. */
   values: number;
   encoding?: Encoding;
+  isDictionary?: boolean;
+  version2?: PageHeader["data_page_header_v2"];
 }
 
 export interface ChunkPages {
@@ -54,17 +58,24 @@ export function* walkPages(file: Deno.FsFile, chunk: Chunk, totalValues: number)
     ensureIntact(isCount(values, Math.min(MAX_GROUP_ROWS, totalValues - first)));
     // Rows that were counted and never decoded would be read from whatever the heap held.
     ensureIntact(!header.dictionary_page_header || values === 0);
-    yield { header, start, first, values, encoding: dataHeader?.encoding };
+    const { compressed_page_size: storedBytes, uncompressed_page_size: bytes, dictionary_page_header } = header;
+    const page = { start, storedBytes, bytes, first, version2: header.data_page_header_v2 };
+    if (values > 0) yield { ...page, values, encoding: dataHeader!.encoding };
+    else if (dictionary_page_header) {
+      const { num_values: size, encoding } = dictionary_page_header;
+      yield { ...page, values: size, encoding, isDictionary: true };
+    }
     at = start + header.compressed_page_size;
     first += values;
   }
 }
 
 export function listPages(file: Deno.FsFile, chunk: Chunk, totalValues: number): ChunkPages {
+  if (chunk.pages) return chunk.pages;
   const pages = [...walkPages(file, chunk, totalValues)];
   return {
-    dictionary: pages.findLast((page) => page.header.dictionary_page_header),
-    data: pages.filter((page) => page.values > 0),
+    dictionary: pages.findLast((page) => page.isDictionary),
+    data: pages.filter((page) => !page.isDictionary),
   };
 }
 
@@ -73,7 +84,7 @@ export function isDictionaryCoded({ encoding }: Page): boolean {
 }
 
 /** DuckDB and fastparquet put up to a whole row group in one page. */
-export function isGiant({ header, values }: Page): boolean {
+export function isGiant({ bytes, values }: Page): boolean {
   if (values <= SLICE_ROWS) return false;
-  return values > GIANT_PAGE_VALUES || header.uncompressed_page_size > GIANT_PAGE_BYTES;
+  return values > GIANT_PAGE_VALUES || bytes > GIANT_PAGE_BYTES;
 }

@@ -4,31 +4,39 @@
 import { type Batch, dataBytes, rowsThatFill, sliceBatch } from "../../records/batch.ts";
 import { release } from "../../runtime/kernel.ts";
 
-/** A dictionary covers at most half of these, so its codes fit 16 bits. */
-const GROUP_ROWS = 100_000;
-/** Bounds memory, and stays far below the 300 MB that the Hub's viewer reads. */
-const GROUP_BYTES = 32 * 1024 * 1024;
+export interface GroupLimits {
+  /** A dictionary covers at most half of these, and its codes must fit 16 bits. */
+  rows: number;
+  /** Bounds memory, and stays far below the 300 MB that the Hub's viewer reads. */
+  bytes: number;
+}
+
+const USUAL_LIMITS: GroupLimits = { rows: 100_000, bytes: 32 * 1024 * 1024 };
 
 export interface PendingGroup {
   batches: Batch[];
   rows: number;
 }
 
-export async function* cutRowGroups(batches: AsyncIterable<Batch>, shardRows: number): AsyncGenerator<PendingGroup> {
+export async function* cutRowGroups(
+  batches: AsyncIterable<Batch>,
+  shardRows: number,
+  limits = USUAL_LIMITS,
+): AsyncGenerator<PendingGroup> {
   let group: PendingGroup = { batches: [], rows: 0 };
   let groupBytes = 0;
   let rowsCut = 0;
   for await (const batch of batches) {
     let isSliced = false;
     for (let from = 0, to; from < batch.rows; from = to) {
-      const fullRows = Math.min(GROUP_ROWS, shardRows - rowsCut % shardRows);
+      const fullRows = Math.min(limits.rows, shardRows - rowsCut % shardRows);
       const rowLimit = Math.min(batch.rows, from + fullRows - group.rows);
-      to = rowsThatFill(batch, from, rowLimit, GROUP_BYTES - groupBytes);
+      to = rowsThatFill(batch, from, rowLimit, limits.bytes - groupBytes);
       isSliced = to - from < batch.rows;
       group.batches.push(isSliced ? sliceBatch(batch, from, to) : batch);
       group.rows += to - from;
       groupBytes += dataBytes(batch, from, to);
-      if (group.rows < fullRows && groupBytes < GROUP_BYTES) continue;
+      if (group.rows < fullRows && groupBytes < limits.bytes) continue;
       rowsCut += group.rows;
       yield group;
       group = { batches: [], rows: 0 };

@@ -7,6 +7,7 @@ import { writeAll } from "../../runtime/files.ts";
 import { release } from "../../runtime/kernel.ts";
 import { STATISTIC_BYTES } from "./column-statistics.ts";
 import type { EncodedGroup } from "./group-writer.ts";
+import { type IndexedChunk, writePageIndexes } from "./page-index.ts";
 import { schemaElement } from "./schema-elements.ts";
 
 const MAGIC = new TextEncoder().encode("PAR1");
@@ -29,6 +30,7 @@ export class ShardFile implements Disposable {
   readonly #file: Deno.FsFile;
   readonly #hash = createHash("sha256");
   readonly #groups: RowGroup[] = [];
+  readonly #indexedChunks: IndexedChunk[] = [];
   #size = 0;
 
   /** It takes over the file, which must be empty. */
@@ -50,16 +52,22 @@ export class ShardFile implements Disposable {
     });
   }
 
-  async append({ bytes, rows, columns }: EncodedGroup): Promise<void> {
+  /** Resolves to where the group starts in the file. */
+  async append({ bytes, rows, columns, pageIndexes = [] }: EncodedGroup): Promise<number> {
     this.#checkTypes(columns);
     if (this.#size === 0) await this.#write(MAGIC);
-    const start = BigInt(this.#size);
+    const groupStart = this.#size;
+    const start = BigInt(groupStart);
+    const chunks = columns.map((column) => placeColumn(column, start));
+    pageIndexes.forEach((pageIndex, place) => {
+      this.#indexedChunks.push({ ...pageIndex, chunk: chunks[place], field: this.fields[place], groupStart });
+    });
     this.#groups.push({
       num_rows: BigInt(rows),
       file_offset: start,
       total_byte_size: columns.reduce((sum, column) => sum + column.total_uncompressed_size, 0n),
       total_compressed_size: BigInt(bytes.length),
-      columns: columns.map((column) => placeColumn(column, start)),
+      columns: chunks,
     });
     this.rows += rows;
     const isLarge = bytes.length >= FLUSHED_GROUP_BYTES;
@@ -67,10 +75,12 @@ export class ShardFile implements Disposable {
     release(bytes.buffer);
     // Flushing as it goes leaves little to wait for at the end.
     if (isLarge) await this.#file.syncData();
+    return groupStart;
   }
 
   async finish(): Promise<{ bytes: number; sha256: string }> {
     const footer = new ByteWriter();
+    writePageIndexes(footer, this.#size, this.#indexedChunks);
     writeMetadata(footer, {
       version: 1,
       schema: [{ name: "schema", num_children: this.fields.length }, ...this.fields.map(schemaElement)],

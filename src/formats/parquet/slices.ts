@@ -19,7 +19,7 @@ export interface GroupSlice {
 }
 
 function startsWithGiantPage(file: Deno.FsFile, chunk: Chunk): boolean {
-  const firstPage = walkPages(file, chunk, chunk.values).find((page) => page.values > 0);
+  const firstPage = walkPages(file, chunk, chunk.values).find((page) => !page.isDictionary);
   return firstPage !== undefined && isGiant(firstPage);
 }
 

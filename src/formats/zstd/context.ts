@@ -50,6 +50,12 @@ export class ZstdContext implements Disposable {
     return { read: input.length - state[1], written: output.length - state[0] };
   }
 
+  /** For an encoder, where the copy does not matter. */
+  compress(input: Uint8Array): Uint8Array<ArrayBuffer> {
+    const output = new Uint8Array(compressedBound(input.length));
+    return output.slice(0, this.step(input, output).written);
+  }
+
   [Symbol.dispose](): void {
     this.#stream._handle.close();
   }

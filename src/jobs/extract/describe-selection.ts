@@ -11,7 +11,7 @@ const MAX_LISTED_IDS = 10_000;
 /** Goes up when pseudonyms come to cover more, so that older output is never mixed with newer. */
 const PSEUDONYM_RULES = 2;
 /** The lists that may name a user. */
-const NAMING_LISTS = ["subreddits", "authors", "excludedAuthors", "terms", "patterns"] as const;
+const NAMING_LISTS = ["subreddits", "authors", "excludedAuthors", "words", "terms", "patterns"] as const;
 
 export type Described = Record<string, unknown>;
 
@@ -31,7 +31,7 @@ const hidden = (list: unknown[], secret: string): unknown => ({ count: list.leng
 
 /** Under pseudonyms it names no user, and it never holds the key or the removal list. */
 export function describeSelection(selection: Selection): Described {
-  const { period, subreddits, authors, excludedAuthors, ids, linkIds, terms, patterns, pseudonyms } = selection;
+  const { period, subreddits, authors, excludedAuthors, ids, linkIds, words, terms, patterns, pseudonyms } = selection;
   const { minScore, dropDeleted, sample } = selection;
   const date = (seconds?: number): string | undefined =>
     seconds === undefined ? undefined : new Date(seconds * 1000).toJSON() ?? undefined;
@@ -45,6 +45,7 @@ export function describeSelection(selection: Selection): Described {
     excludedAuthors: unnamed(excludedAuthors),
     ids: ids && { comments: describeIds(ids.comments), submissions: describeIds(ids.submissions) },
     linkIds: linkIds && describeIds(linkIds),
+    words: unnamed(words),
     terms: unnamed(terms),
     patterns: unnamed(patterns),
     minScore,

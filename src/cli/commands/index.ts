@@ -1,0 +1,40 @@
+import { type IndexedUnit, type IndexScope, indexUnits } from "../../jobs/index-units.ts";
+import { looksLikeMonths } from "../../records/months.ts";
+import { parseEntity } from "../../records/names.ts";
+import type { RecordType } from "../../records/schema.ts";
+import { NoDataError } from "../../runtime/errors.ts";
+import { statIfExists } from "../../runtime/files.ts";
+import { totalBytes } from "../../store/manifest.ts";
+import { Context } from "../context.ts";
+import { isMarkedAsName, monthsOfScope } from "../scope.ts";
+import { absolutePath } from "../settings.ts";
+import { Targets } from "../targets.ts";
+
+export interface IndexArguments {
+  scopes: string[];
+  types: RecordType[];
+}
+
+const FIELDS = { name: "text", type: "text", records: "int64", bytes: "int64", index_bytes: "int64" } as const;
+
+function parseScope(text: string): IndexScope {
+  if (looksLikeMonths(text)) return { kind: "store", months: monthsOfScope(text) };
+  const entity = parseEntity(text, "subreddit");
+  const isFolder = !isMarkedAsName(text) && statIfExists(absolutePath(text))?.isDirectory;
+  return isFolder ? { kind: "folder", path: absolutePath(text) } : { kind: "store", name: { text, entity } };
+}
+
+export async function run(context: Context, { scopes: texts, types }: IndexArguments): Promise<number> {
+  const scopes: IndexScope[] = texts.length ? texts.map(parseScope) : [{ kind: "store" }];
+  const report = context.report(FIELDS);
+  const targets = new Targets<IndexedUnit>(({ name, manifest }) => {
+    const { type, records, index } = manifest;
+    return report.print([{ name, type, records, bytes: totalBytes(manifest), index_bytes: index?.bytes ?? 0 }]);
+  });
+  const empty = await report.closeAfter(indexUnits(context.workspace(), { scopes, types }, targets.onOutcome));
+  for (const scope of empty) {
+    const label = texts[scopes.indexOf(scope)] ?? "the store";
+    await targets.onOutcome({ label, error: new NoDataError("no unit of that is held; arctic stats shows what is") });
+  }
+  return targets.exitCode;
+}

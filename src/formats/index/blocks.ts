@@ -24,7 +24,7 @@ import { ensureSound } from "./sections.ts";
 /** A block's number is that of its group in the unit times this, plus its place in the group. */
 export const GROUP_BLOCKS = 64;
 /** Smaller blocks make a look-up read less, and compress worse. */
-const BLOCK_BYTES = 256 * 1024;
+const BLOCK_BYTES = 192 * 1024;
 
 export const INDEXED_GROUP_LIMITS: GroupLimits = { rows: SLICE_ROWS, bytes: GROUP_BLOCKS * BLOCK_BYTES };
 

@@ -21,6 +21,17 @@ export interface ChunkProgress {
   giants?: GiantPages;
 }
 
+/** The place of the first of the rows that is not before `row`. */
+function firstFrom(rows: Rows, row: number): number {
+  let low = 0;
+  for (let high = rows.length; low < high;) {
+    const middle = (low + high) >> 1;
+    if (rows[middle] < row) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 export class ChunkReader {
   readonly #from: number;
   readonly #rows: number;
@@ -52,14 +63,13 @@ export class ChunkReader {
     return [Math.max(0, first - this.#from), Math.min(this.#rows, first + values - this.#from)];
   }
 
+  /** The decoder is told that they are coming. */
   #pagesWith(chosen?: Rows): Page[] {
-    if (!chosen) return this.#pages;
-    let next = 0;
-    return this.#pages.filter((page) => {
+    const hasChosen = (page: Page): boolean => {
       const [from, to] = this.#overlap(page);
-      while (chosen[next] < from) next++;
-      return chosen[next] < to;
-    });
+      return chosen![firstFrom(chosen!, from)] < to;
+    };
+    return this.#decoder.upcoming = chosen ? this.#pages.filter(hasChosen) : this.#pages;
   }
 
   #decode(page: Page, sliceCells: Cells, dictionary?: PageDictionary): void {

@@ -26,15 +26,15 @@ const PAGE_BYTES = 2 * 1024 * 1024;
 const FIRST_PAGE_ROWS = 100;
 const MAX_DICTIONARY_BYTES = 1024 * 1024;
 /** Reading one block takes its columns' whole dictionaries. */
-const MAX_DICTIONARY_BYTES_OF_BLOCKS = 32 * 1024;
+const MAX_DICTIONARY_BYTES_OF_BLOCKS = 128 * 1024;
 /** The most that levels and an encoded number or length take for one row. */
 const MAX_ROW_OVERHEAD = 12;
 const MAX_PAGE_OVERHEAD = 2048;
 const LONG_TEXT_BYTES = 256;
 
-function encoderWith(hashLog: number, minMatch: number): ZstdContext {
+function encoderWith(hashLog: number, minMatch: number, level = 1): ZstdContext {
   return ZstdContext.encoder({
-    [constants.ZSTD_c_compressionLevel]: 1,
+    [constants.ZSTD_c_compressionLevel]: level,
     [constants.ZSTD_c_hashLog]: hashLog,
     [constants.ZSTD_c_minMatch]: minMatch,
     [constants.ZSTD_c_windowLog]: 21,
@@ -46,6 +46,8 @@ function encoderWith(hashLog: number, minMatch: number): ZstdContext {
 const usualEncoder = encoderWith(16, 7);
 /** Long texts are nearly all of their file, so there a table twice as large is worth its 15% more time. */
 const longTextEncoder = encoderWith(17, 7);
+/** On the small page of a block, level 3 is as fast as those, and wins back half of what the size costs. */
+const blockEncoder = encoderWith(16, 6, 3);
 /** An id or a time is most like the one before it. A small table forgets distant ones, which cost more to refer to. */
 const serialEncoder = encoderWith(10, 5);
 
@@ -53,8 +55,9 @@ type PageKind = Omit<PageHeader, "uncompressed_page_size" | "compressed_page_siz
 /** Writes at the address `out`, and returns the address after what it wrote. */
 type Fill = (out: number) => number;
 
-function plainEncoder(column: Column, rows: number, valueBytes: number): ZstdContext {
+function plainEncoder(column: Column, rows: number, valueBytes: number, isBlock = false): ZstdContext {
   if (!column.offsets || ID_FIELDS.includes(column.name)) return serialEncoder;
+  if (isBlock) return blockEncoder;
   return valueBytes >= rows * LONG_TEXT_BYTES ? longTextEncoder : usualEncoder;
 }
 
@@ -163,7 +166,7 @@ class ChunkWriter {
       to = this.#endOfPlainPage(from, pageRows);
       const rows = to - from;
       const valueBytes = dataOffset(heap(), column, to) - dataOffset(heap(), column, from);
-      const encoder = plainEncoder(column, rows, valueBytes);
+      const encoder = plainEncoder(column, rows, valueBytes, pageRows !== undefined);
       this.#dataPage("PLAIN", from, rows, valueBytes, encoder, (out) => putPlain(out, column, from, rows));
     }
   }

@@ -18,15 +18,16 @@ const SPARE_BYTES = 16;
 type Decompressor = (bytes: Uint8Array, size: number) => number;
 
 let zstdDecoder = ZstdContext.decoder();
+let walker = new FrameWalker();
 
 /** A page that stopped inside its frame would leave the decoder there, and spoil the next page of any file. */
 function isWholeFrames(bytes: Uint8Array): boolean {
-  const walker = new FrameWalker();
   try {
     walker.push(bytes);
     walker.finish();
     return true;
   } catch {
+    walker = new FrameWalker();
     return false;
   }
 }

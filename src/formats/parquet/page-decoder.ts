@@ -8,12 +8,11 @@ import { allocateCells, type Cells } from "./cells.ts";
 import { type Chunk, MAX_GROUP_ROWS } from "./chunks.ts";
 import { decompress } from "./decompress.ts";
 import { isDictionaryCoded, type Page } from "./pages.ts";
+import { LARGE_PAGE_BYTES, readStored } from "./read-ahead.ts";
 import { ensureIntact, isCount } from "./read-errors.ts";
 import { isByteString, type StoredType } from "./stored-type.ts";
 
 const LENGTH_BYTES = 4;
-/** A smaller buffer is left to the collector, which is cheaper than freeing it. */
-const LARGE_PAGE_BYTES = 4 * 2 ** 20;
 
 /** Addresses in the heap. */
 export interface Span {
@@ -84,6 +83,8 @@ function levelsAt(at: number, end: number, maxLevel: number): Span {
 }
 
 export class PageDecoder {
+  /** The pages that it is about to be given. */
+  upcoming: Page[] = [];
   #dictionary?: PageDictionary;
 
   constructor(readonly file: Deno.FsFile, readonly chunk: Chunk, readonly dictionaryPage?: Page) {}
@@ -94,7 +95,7 @@ export class PageDecoder {
   }
 
   #decompress(start: number, length: number, size: number, codec = this.chunk.codec): Span {
-    const bytes = readRange(this.file, start, length);
+    const bytes = readStored(this.file, start, length, this.upcoming);
     const at = decompress(bytes, size, codec);
     if (length > LARGE_PAGE_BYTES) release(bytes.buffer);
     return { at, end: at + size };

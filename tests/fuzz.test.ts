@@ -22,6 +22,8 @@ const INPUTS = {
   dates: 500,
   catalog: 300,
   search: 150,
+  words: 400,
+  index: 400,
 };
 const SEED = 2;
 

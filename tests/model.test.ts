@@ -55,7 +55,7 @@ for (let seed = 1; seed <= SEEDS; seed++) {
     ];
     const write = (path, records) => onDisk.set(box.write(path, jsonl(records)), records);
     const process = async (path) => {
-      const flags = roll.some(["--force", "--with=edited", "--chunk-lines=7"], 0.3);
+      const flags = roll.some(["--force", "--with=edited", "--chunk-lines=7", "--index"], 0.3);
       const { code, stderr } = await box.run("process", [path, ...flags]);
       if (code === 0) given.set(path.includes("RC_") ? "the month" : path, onDisk.get(path));
       else assert.match(stderr, /pass --force/);
@@ -84,6 +84,7 @@ for (let seed = 1; seed <= SEEDS; seed++) {
       },
       () => box.run("extract a b --min-score 1 --force --out data/files"),
       () => box.ok("check --repair"),
+      () => box.run("index"),
     ];
     for (let turn = 0; turn < 24; turn++) {
       await (turn === 0 ? steps[0] : roll.pick(steps))();
@@ -160,6 +161,9 @@ for (let seed = 1; seed <= SEEDS; seed++) {
       const command = unit.path ? `process ${box.write(unit.path, jsonl(unit.records))}` : `${unit.command} ${FAST}`;
       await box.ok(command, `--chunk-lines ${3 + roll.below(20)}`);
       arrived.add(unit);
+      if (roll.below(3) === 0) {
+        await box.run("index", roll.pick([...MONTHS, "f1_comments", "f3_comments", "r/aa", "u/ann"]));
+      }
       await assertRows(newestCopies(units.filter((each) => arrived.has(each))), "query");
     }
     await box.ok("process in --out folder --chunk-lines 9");

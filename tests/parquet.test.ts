@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { parquetMetadata } from "hyparquet";
+import { parquetMetadata, readColumnIndex, readOffsetIndex } from "hyparquet";
+import { parquetHeader } from "hyparquet/src/column.js";
 import { corpus, SUBREDDITS } from "../scripts/corpus.ts";
-import { expectedRows } from "./support/oracle.ts";
+import { bySubreddit, expectedRows } from "./support/oracle.ts";
 import { duckdb, plain, readFolder, readShard } from "./support/readers.ts";
 import { execute, jsonl, parseJsonl, PYTHON, test } from "./support/sandbox.ts";
 
@@ -11,10 +12,16 @@ const EDGES = [
   { id: "zzzzzzzzzz", author: "", score: 2 ** 53 - 1, created_utc: 1 },
 ].map((record) => JSON.stringify(record));
 
-async function convert(box, type) {
+async function convert(box, type, isIndexed = false) {
   const lines = [...corpus(type, "2025-01", 9000), ...EDGES];
-  await box.ok("process", box.write(`x_${type}.jsonl`, jsonl(lines)), "--out out --chunk-lines 4000");
-  return { expected: expectedRows(lines, type), directory: box.path(`out/x_${type}`) };
+  await box.ok(
+    "process",
+    box.write(`x_${type}.jsonl`, jsonl(lines)),
+    "--out out --chunk-lines 4000",
+    isIndexed ? ["--index"] : [],
+  );
+  const rows = expectedRows(lines, type);
+  return { expected: isIndexed ? bySubreddit(rows) : rows, directory: box.path(`out/x_${type}`) };
 }
 
 const FILTERS = [
@@ -41,9 +48,12 @@ const TYPES = {
     "link_flair_text VARCHAR,author_flair_text VARCHAR",
 };
 
-for (const type of ["comments", "submissions"]) {
-  test(`DuckDB and hyparquet read ${type} with the right types, values and statistics`, async (box) => {
-    const { expected, directory } = await convert(box, type);
+for (const name of ["comments", "submissions", "indexed comments", "indexed submissions"]) {
+  const type = name.split(" ").at(-1);
+  const isIndexed = name !== type;
+
+  test(`DuckDB and hyparquet read ${name} with the right types, values and statistics`, async (box) => {
+    const { expected, directory } = await convert(box, type, isIndexed);
     const shards = `'${directory}/*.parquet'`;
     assert.deepEqual(await readFolder(directory), expected);
     assert.deepEqual(await duckdb(`FROM ${shards}`), expected);
@@ -58,15 +68,16 @@ for (const type of ["comments", "submissions"]) {
     }
     const [bounds] = await duckdb(`SELECT stats_min_value AS min, stats_max_value AS max, compression
       FROM parquet_metadata('${directory}/000.parquet') WHERE path_in_schema = 'created_utc'`);
+    const times = expected.slice(0, 4000).flatMap(({ created_utc }) => created_utc ?? []);
     assert.deepEqual(bounds, {
-      min: `${expected[0].created_utc}`,
-      max: `${expected[3999].created_utc}`,
+      min: `${Math.min(...times)}`,
+      max: `${Math.max(...times)}`,
       compression: "ZSTD",
     });
   });
 
-  test(`pyarrow reads ${type} as a dataset, and filters it`, async (box) => {
-    const { expected, directory } = await convert(box, type);
+  test(`pyarrow reads ${name} as a dataset, and filters it`, async (box) => {
+    const { expected, directory } = await convert(box, type, isIndexed);
     const script = `
 import json, sys, pyarrow as pa, pyarrow.parquet as pq
 table = pq.read_table(sys.argv[1])
@@ -80,8 +91,8 @@ for each in json.loads(sys.argv[2]):
     assert.deepEqual(parseJsonl(stdout), [expected, ...FILTERS.map((filter) => matching(expected, filter))]);
   }, { ignore: !PYTHON });
 
-  test(`Polars and fastparquet read every value of ${type}`, async (box) => {
-    const { expected, directory } = await convert(box, type);
+  test(`Polars and fastparquet read every value of ${name}`, async (box) => {
+    const { expected, directory } = await convert(box, type, isIndexed);
     const script = `
 import glob, json, sys, fastparquet, pandas as pd, polars as pl
 shards = sorted(glob.glob(sys.argv[1] + "/*.parquet"))
@@ -98,6 +109,32 @@ print(json.dumps([{name: plain(value) for name, value in row.items()} for row in
     assert.deepEqual(fromFastparquet, expected);
   }, { ignore: !PYTHON });
 }
+
+test("an indexed shard's page indexes tell where each page is, and what it holds", async (box) => {
+  const { expected, directory } = await convert(box, "comments", true);
+  const bytes = Deno.readFileSync(`${directory}/000.parquet`);
+  const at = (offset) => ({ view: new DataView(bytes.buffer), offset: Number(offset) });
+  const { row_groups: [{ columns }], schema } = parquetMetadata(bytes);
+  for (const [place, chunk] of columns.entries()) {
+    const pages = readOffsetIndex(at(chunk.offset_index_offset)).page_locations;
+    assert.ok(pages.length > 1);
+    const bounds = chunk.column_index_offset && readColumnIndex(at(chunk.column_index_offset), schema[place + 1]);
+    pages.forEach(({ offset, compressed_page_size: size, first_row_index: first }, page) => {
+      const reader = at(offset);
+      const header = parquetHeader(reader);
+      assert.equal(reader.offset + header.compressed_page_size, Number(offset) + size);
+      const rows = expected.slice(Number(first), Number(pages[page + 1]?.first_row_index ?? 4000));
+      assert.equal(header.data_page_header.num_values, rows.length);
+      if (!bounds) return;
+      const values = rows.flatMap((row) => row[schema[place + 1].name] ?? []).sort((a, b) => a < b ? -1 : 1);
+      assert.deepEqual(plain({ min: bounds.min_values[page], max: bounds.max_values[page] }), {
+        min: values[0],
+        max: values.at(-1),
+      });
+    });
+  }
+  assert.equal(columns.filter((chunk) => chunk.column_index_offset).length, 4);
+});
 
 test("a shard has only what every reader knows, and says truly which bounds are exact", async (box) => {
   const { directory } = await convert(box, "comments");

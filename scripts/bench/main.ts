@@ -1,8 +1,9 @@
-// usage: deno task bench [SUITE | convert FILE... | growth PART_OF_A_LABEL]. It prints the tables of docs/performance.md.
+// usage: deno task bench [SUITE | convert FILE... | indexing FILE... | growth PART_OF_A_LABEL]. It prints the tables of docs/performance.md.
 
 import { commands } from "./commands.ts";
 import { convert, scale } from "./convert.ts";
 import { growth, small } from "./growth.ts";
+import { indexing, lookUpGrowth, lookUps, scans } from "./index.ts";
 import { overlap } from "./overlap.ts";
 import { publish } from "./publish.ts";
 import { pull } from "./pull.ts";
@@ -16,6 +17,10 @@ const SUITES: Record<string, (args: string[]) => Promise<void>> = {
   pull,
   publish,
   query,
+  indexing,
+  lookUps,
+  lookUpGrowth,
+  scans,
   extract,
   overlap,
   growth,

@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { RECORD_TYPES } from "../../src/records/schema.ts";
-import { expectedRows } from "../../tests/support/oracle.ts";
+import { bySubreddit, expectedRows } from "../../tests/support/oracle.ts";
 import { execute, jsonl, Sandbox } from "../../tests/support/sandbox.ts";
 import { corpus } from "../corpus.ts";
 
@@ -31,15 +31,21 @@ function withNumbersAsText(row: Row): Row {
 using box = new Sandbox();
 for (const type of RECORD_TYPES) {
   const lines = [...corpus(type, "2025-01", RECORDS), ...EDGES];
-  await box.ok("process", box.write(`x_${type}.jsonl`, jsonl(lines)), "--out out --chunk-lines 20000");
   const expected = (expectedRows(lines, type) as Row[]).map(withNumbersAsText);
-  for (const reader of ["nanoparquet", "arrow"]) {
-    const folder = box.path(`out/x_${type}`);
-    const { code, stdout, stderr } = await execute([rscript, SCRIPT, reader, folder], IN_UTF8);
-    assert.equal(code, 0, stderr);
-    const rows: Row[] = JSON.parse(stdout);
-    assert.equal(rows.length, expected.length);
-    rows.forEach((row, index) => assert.deepEqual(row, expected[index]));
-    console.log(`${stderr.trim()}: every value of ${rows.length} ${type} is right`);
+  const layouts = { plain: expected, indexed: bySubreddit(expected) as Row[] };
+  for (const [layout, inOrder] of Object.entries(layouts)) {
+    const flags = `--out ${layout} --chunk-lines 20000${layout === "indexed" ? " --index" : ""}`;
+    await box.ok("process", box.write(`x_${type}.jsonl`, jsonl(lines)), flags);
+    for (const reader of ["nanoparquet", "arrow"]) {
+      const { code, stdout, stderr } = await execute(
+        [rscript, SCRIPT, reader, box.path(`${layout}/x_${type}`)],
+        IN_UTF8,
+      );
+      assert.equal(code, 0, stderr);
+      const rows: Row[] = JSON.parse(stdout);
+      assert.equal(rows.length, inOrder.length);
+      rows.forEach((row, index) => assert.deepEqual(row, inOrder[index]));
+      console.log(`${stderr.trim()}: every value of ${rows.length} ${layout} ${type} is right`);
+    }
   }
 }

@@ -1,8 +1,8 @@
 // What each command may reach. Its work runs in a thread that has these permissions and no others.
 
+import { statIfExists } from "../runtime/files.ts";
 import type { Role } from "../runtime/thread.ts";
-import { EXTRACTION_FILE } from "../store/manifest.ts";
-import { HIDDEN } from "../store/shard-folder.ts";
+import { EXTRACTION_FILE, MANIFEST_FILE } from "../store/manifest.ts";
 import type { Invocation } from "./commands.ts";
 import type { SelectionFlags } from "./selection.ts";
 import { absolutePath, expandHome, type Settings } from "./settings.ts";
@@ -34,9 +34,9 @@ function extractionFilesAbove(input: string): string[] {
   return ["..", "../.."].map((up) => `${input}/${up}/${EXTRACTION_FILE}`);
 }
 
-/** A unit that is named itself is locked and written aside in the folder above it. */
-function unitsAndTheirLocks(path: string): string[] {
-  return [path, `${path}/../${HIDDEN}`];
+/** A unit that is named itself is locked and swapped in the folder above it. */
+function folderToIndex(path: string): string {
+  return statIfExists(`${path}/${MANIFEST_FILE}`) ? `${path}/..` : path;
 }
 
 async function hasOwnTorrents({ directories }: Settings): Promise<boolean> {
@@ -54,7 +54,7 @@ export async function reachOf({ name, args }: Invocation, settings: Settings): P
         threads: ["decoder", "worker"],
       };
     case "index":
-      return { write: args.scopes.flatMap(unitsAndTheirLocks), threads: ["worker"] };
+      return { write: args.scopes.map(folderToIndex), threads: ["worker"] };
     case "query":
       return { read: [args.scope, ...selectionFiles(args.flags)], threads: ["worker"] };
     case "extract":

@@ -82,17 +82,33 @@ export class Pool implements Disposable {
   }
 
   #idleWorker(isSticky: boolean): PoolWorker | undefined {
-    const idle = this.#workers.slice(0, isSticky ? 1 : undefined).find((worker) => !worker.isBusy);
-    const mayStart = !isSticky || this.#workers.length === 0;
-    return idle ?? (mayStart ? this.#startWorker() : undefined);
+    if (this.#workers.length === 0) return this.#startWorker();
+    return this.#workers.slice(0, isSticky ? 1 : undefined).find((worker) => !worker.isBusy);
+  }
+
+  /** It gets no task until it is ready, since another worker may well be free before then. */
+  #startFurtherWorker(): void {
+    const worker = this.#startWorker();
+    worker.isBusy = true;
+    const onReady = (): void => {
+      worker.isBusy = false;
+      this.#dispatch();
+    };
+    // A death shows at its first task.
+    worker.thread.call("load", undefined).then(onReady, onReady);
   }
 
   #dispatch(): void {
     if (this.#threads.disposed) return;
     let running = this.#workers.filter((worker) => worker.isBusy).length;
     for (let next = 0; next < this.#waiting.length && this.#hasRoomBeside(running);) {
-      const worker = this.#idleWorker(this.#waiting[next].isSticky);
+      const { isSticky } = this.#waiting[next];
+      const worker = this.#idleWorker(isSticky);
       if (!worker) {
+        if (!isSticky) {
+          this.#startFurtherWorker();
+          running++;
+        }
         next++;
         continue;
       }

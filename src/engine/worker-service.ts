@@ -46,8 +46,8 @@ const indexing = lazily(() => import("../formats/index/build.ts"));
 
 export type TaskName = "scan" | "read";
 
-export async function load(task: TaskName): Promise<void> {
-  await (task === "scan" ? scanning() : reading());
+export async function load(task?: TaskName): Promise<void> {
+  if (task) await (task === "scan" ? scanning() : reading());
 }
 
 async function selectorOf({ place, selection }: SelectionNotice): Promise<Selector> {

@@ -14,12 +14,12 @@ import { isCurrentlyWritten } from "../store/already-done.ts";
 import { checkInventory } from "../store/check/inventory.ts";
 import { findLeftovers } from "../store/check/leftovers.ts";
 import { type Problem, REPAIR } from "../store/check/problem.ts";
-import { checkUnit } from "../store/check/units.ts";
+import { checkUnit, indexFault } from "../store/check/units.ts";
 import { findDumps } from "../store/find-dumps.ts";
 import { Inventory } from "../store/inventory.ts";
 import { inventoryPath, listUnits, unitFolder, unitLabel } from "../store/layout.ts";
 import { currentDigest, readRemovalList } from "../store/removal-list.ts";
-import { startConversion } from "./conversion.ts";
+import { type Conversion, startConversion } from "./conversion.ts";
 import { refreshUnit } from "./refresh-unit.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -56,15 +56,18 @@ async function* checkDumps(workspace: Workspace): AsyncGenerator<Problem> {
 }
 
 /** A unit that cannot be rewritten stays as it is, and the check that follows says what is wrong with it. */
-async function upgradeUnits(workspace: Workspace): Promise<void> {
+async function rewriteUnits(workspace: Workspace): Promise<void> {
+  using resources = new DisposableStack();
+  let conversion: Conversion | undefined;
   for (const unit of listUnits(workspace.directories)) {
     try {
       const folder = unitFolder(workspace.directories, unit);
-      const manifest = folder.read()?.manifest;
-      if (!manifest || isCurrentlyWritten(manifest)) continue;
-      using conversion = await startConversion(workspace, { convertsDumps: false });
+      const held = folder.read();
+      const reindexes = held !== undefined && await indexFault(held) !== undefined;
+      if (!held || isCurrentlyWritten(held.manifest) && !reindexes) continue;
+      conversion ??= resources.use(await startConversion(workspace, { convertsDumps: false }));
       using _writer = await folder.lock();
-      await refreshUnit(conversion, folder, { upgrades: true, label: unitLabel(unit) });
+      await refreshUnit(conversion, folder, { upgrades: true, reindexes, label: unitLabel(unit) });
       log.info`rewrote ${unitLabel(unit)}`;
     } catch (error) {
       workspace.signal.throwIfAborted();
@@ -78,17 +81,17 @@ async function repairStore(workspace: Workspace): Promise<void> {
     await clear();
     log.info`cleared ${path}`;
   }
-  await upgradeUnits(workspace);
+  await rewriteUnits(workspace);
   // The check that follows reports a damaged unit.
   await Inventory.rebuild(workspace.directories, () => {});
 }
 
 async function* checkUnits(workspace: Workspace, deep: boolean, removals?: string): AsyncGenerator<Problem> {
   const { directories, startMeter } = workspace;
-  using meter = deep ? startMeter("hashing shards", "bytes") : undefined;
+  using meter = startMeter("hashing", "bytes");
   const checked = [];
   for (const unit of listUnits(directories)) {
-    const { manifest, problems } = await checkUnit(unit, unitFolder(directories, unit), removals, meter);
+    const { manifest, problems } = await checkUnit(unit, unitFolder(directories, unit), removals, { deep, meter });
     yield* problems;
     if (manifest && unit.kind === "month") compareCount(unitLabel(unit), unit.type, unit.name, manifest.records);
     checked.push({ unit, manifest });

@@ -44,11 +44,12 @@ async function uniqueTotals(workspace: Workspace, inventory: Inventory, subreddi
 export async function totalsBy<Result>(
   workspace: Workspace,
   { grouping, limit }: { grouping: Grouping; limit: number },
-  use: (totals: Iterable<GroupTotals>) => Promise<Result>,
+  use: (totals: Iterable<GroupTotals>, hasIndex: boolean) => Promise<Result>,
 ): Promise<Result> {
   using inventory = await Inventory.open(workspace.directories);
   const totals = await uniqueTotals(workspace, inventory);
-  return await use(totals.by(grouping, limit));
+  const hasIndex = inventory.units().some(({ outline }) => outline.indexed > 0);
+  return await use(totals.by(grouping, limit), hasIndex);
 }
 
 export async function entityTotals(workspace: Workspace, entity: Entity): Promise<EntityTotals[]> {

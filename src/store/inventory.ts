@@ -15,7 +15,7 @@ import { readSubredditCounts } from "./subreddit-counts.ts";
 import { outlineOf, type UnitOutline } from "./unit-outline.ts";
 
 /** A database of any other version is dropped and built again. */
-const VERSION = 2;
+const VERSION = 3;
 const SCHEMA = `
   CREATE TABLE units (
     id INTEGER PRIMARY KEY, kind TEXT, name TEXT, type TEXT, stamp TEXT, shards INTEGER, records INTEGER, bytes INTEGER,

@@ -14,7 +14,7 @@ export interface Amounts {
   bytes: number;
 }
 
-export type GroupTotals = { [Key in Grouping]?: string | null } & Amounts & { type: RecordType };
+export type GroupTotals = { [Key in Grouping]?: string | null } & Amounts & { type: RecordType; indexed: number };
 
 export interface EntityTotals extends Amounts, TimeSpan {
   type: RecordType;
@@ -37,17 +37,20 @@ interface Share extends Amounts, TimeSpan {
 /** A part of a unit gets the share of its bytes that it has of its rows. Superseded rows take room too. */
 const SHARE_OF_BYTES = "1.0 * units.bytes * part.records / units.records";
 const UNIQUE_RECORDS = "part.records - coalesce(superseded.records, 0)";
+/** A unit that a fetch has added to since counts by the share of it that its index covers. */
+const indexedOf = (records: string): string =>
+  `CAST(round(total((${records}) * 1.0 * (outline ->> 'indexed') / units.records)) AS INTEGER) AS indexed`;
+const UNIQUE_IN_UNIT = "records - (SELECT coalesce(sum(records), 0) FROM superseded_months WHERE unit = id)";
 const SUMS = `type, sum(part.shards) AS shards, sum(${UNIQUE_RECORDS}) AS records,
-  CAST(round(total(${SHARE_OF_BYTES})) AS INTEGER) AS bytes`;
+  CAST(round(total(${SHARE_OF_BYTES})) AS INTEGER) AS bytes, ${indexedOf(UNIQUE_RECORDS)}`;
 const MONTH_PARTS = `months AS part JOIN units ON id = part.unit
   LEFT JOIN superseded_months AS superseded ON superseded.unit = id AND superseded.month = part.month`;
 const SUPERSEDED_SUBREDDITS =
   "LEFT JOIN superseded_subreddits AS superseded ON superseded.unit = id AND superseded.name = part.name";
 
 const BY_GROUPING: Record<Grouping, string> = {
-  type: `SELECT type, sum(shards) AS shards,
-      sum(records - (SELECT coalesce(sum(records), 0) FROM superseded_months WHERE unit = id)) AS records,
-      sum(bytes) AS bytes
+  type: `SELECT type, sum(shards) AS shards, sum(${UNIQUE_IN_UNIT}) AS records, sum(bytes) AS bytes,
+      ${indexedOf(UNIQUE_IN_UNIT)}
     FROM units GROUP BY 1 ORDER BY 1`,
   month: `SELECT nullif(part.month, '') AS month, ${SUMS} FROM ${MONTH_PARTS} GROUP BY 1, 2 ORDER BY 1, 2`,
   subreddit: `SELECT nullif(min(part.name), '') AS subreddit, ${SUMS}

@@ -4,7 +4,7 @@ import { type SubredditCount, UNKNOWN } from "../records/census.ts";
 import { ANYWHERE, type Extent, joinExtents } from "../records/extent.ts";
 import type { Month } from "../records/months.ts";
 import { isCurrentlyWritten } from "./already-done.ts";
-import type { Manifest } from "./manifest.ts";
+import { indexedShards, type Manifest } from "./manifest.ts";
 
 export interface UnitOutline {
   records: number;
@@ -16,6 +16,8 @@ export interface UnitOutline {
   isCurrent: boolean;
   /** The digest of the removal list that its shards have been cleared under. */
   removals?: string;
+  /** The records that its index covers. */
+  indexed: number;
 }
 
 /** The subreddit that all the counts are of, if there is one. It reads no further than it must. */
@@ -38,5 +40,6 @@ export function outlineOf(manifest: Manifest, counts: Iterable<SubredditCount>):
     months: Object.keys(months).filter((month) => month !== UNKNOWN),
     isCurrent: isCurrentlyWritten(manifest),
     removals: settings.removals,
+    indexed: indexedShards(manifest).reduce((sum, { rows }) => sum + rows, 0),
   };
 }

@@ -4,7 +4,18 @@
 import assert from "node:assert/strict";
 import { UsageError } from "../../src/runtime/errors.ts";
 
-export const TARGETS = ["scanner", "zstd", "xz", "parquet", "templates", "dates", "catalog", "search"];
+export const TARGETS = [
+  "scanner",
+  "zstd",
+  "xz",
+  "parquet",
+  "templates",
+  "dates",
+  "catalog",
+  "search",
+  "words",
+  "index",
+];
 
 export function loadTarget(name) {
   assert.ok(TARGETS.includes(name), `the targets are ${TARGETS.join(", ")}`);

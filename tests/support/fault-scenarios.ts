@@ -59,11 +59,18 @@ const SCENARIOS = {
     api.records.comments = comments(50, 1_600_000_000);
     writeDumps(box, "in", 1500);
     await box.ok("process in/comments");
+    await box.ok("index 2031-02");
     await box.ok("user someone --kind comments -j 50");
     // The list's salt is random, so the list exists beforehand.
     await box.ok("forget --author nobody_at_all");
     const ids = MONTHS.flatMap((month) => [...corpus("comments", month, 1500)].slice(0, 3));
     return { command: () => `forget --author someone --id ${ids.map((line) => `t1_${JSON.parse(line).id}`)}` };
+  },
+
+  async index(box) {
+    writeDumps(box, "in", 1500);
+    await box.ok("process in/comments");
+    return { command: () => "index" };
   },
 
   async publish(box, servers) {

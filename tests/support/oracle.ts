@@ -120,3 +120,9 @@ export function hasMisfit(line, type) {
 }
 
 export const expectedRows = (lines, type) => [...lines].map((line) => expectedRow(line, type)).filter(Boolean);
+
+/** In the order of an indexed unit. */
+export function bySubreddit(rows) {
+  const nameOf = ({ subreddit }) => subreddit?.toLowerCase() ?? "";
+  return rows.toSorted((a, b) => nameOf(a) < nameOf(b) ? -1 : Number(nameOf(a) > nameOf(b)));
+}

@@ -11,6 +11,7 @@ export interface PublishArguments extends SlicedChoice {
   commit?: boolean;
   commitEvery?: number;
   private?: boolean;
+  index?: boolean;
   keep?: boolean;
   force?: boolean;
   stallMs: number;
@@ -39,6 +40,7 @@ export async function run(context: Context, args: PublishArguments): Promise<num
     commits: commit,
     commitShards,
     mustBePrivate: args.private ?? false,
+    indexes: args.index ?? false,
     keep,
     force,
   };

@@ -10,6 +10,7 @@ import { Targets } from "../targets.ts";
 export interface PullArguments extends SlicedChoice {
   process: boolean;
   extras: string[];
+  indexes: boolean;
   stallMs: number;
   force: boolean;
 }
@@ -30,7 +31,8 @@ function rowOf({ month, type, download, manifest }: Pulled): Record<string, Valu
 }
 
 export async function run(context: Context, args: PullArguments): Promise<number> {
-  const { types, process: converts, extras, stallMs, force } = args;
+  const { types, process: converts, extras, indexes, stallMs, force } = args;
+  if (indexes && !converts) throw new UsageError("--index needs --process");
   if (extras.length && !converts) throw new UsageError("--with needs --process");
   const report = context.report<string>({
     month: "text",
@@ -43,7 +45,7 @@ export async function run(context: Context, args: PullArguments): Promise<number
   });
   const months = withinSlice(args);
   if (!months) return await report.closeAfter(Promise.resolve(EXIT.done));
-  const request = { ...months, types, converts, extras, stallMs, force };
+  const request = { ...months, types, converts, extras, indexes, stallMs, force };
   const targets = new Targets<Pulled>((pulled) => report.print([rowOf(pulled)]));
   tellOfUnmatched(await report.closeAfter(pull(context.workspace(), request, targets.onOutcome)));
   return targets.exitCode;

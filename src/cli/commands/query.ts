@@ -1,6 +1,7 @@
 import { query } from "../../jobs/query/query.ts";
 import { RECORD_TYPES } from "../../records/schema.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
+import { log } from "../../runtime/log.ts";
 import { tellOfNotHeld, tellOfUnmatched } from "../closing-notes.ts";
 import type { Context } from "../context.ts";
 import { openRecordOutput } from "../record-output.ts";
@@ -34,5 +35,6 @@ export async function run(context: Context, { scope: text, user, flags }: QueryA
   tellOfUnmatched(summary.unmatched.filter(isFromFlag));
   if (!summary.holdsAny) throw new NoDataError(`nothing of that is held; ${remedy}`);
   tellOfNotHeld(summary.notHeld);
+  if (summary.lacksIndex) log.info`that read every row; after arctic index, such a look-up reads only what it finds`;
   if (summary.records === 0) throw new NoDataError("no record matches");
 }

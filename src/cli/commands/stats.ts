@@ -16,17 +16,19 @@ function withBars(rows: GroupTotals[], width: number): Row[] {
 }
 
 export async function run(context: Context, { by }: { by: Grouping }): Promise<void> {
-  const { isGlance, stdout, settings: { output: { limit } } } = context;
-  await using report = context.report<string>({
-    [by]: "text",
-    type: "text",
-    shards: "int64",
-    records: "int64",
-    bytes: "int64",
-    ...isGlance ? { [BAR]: "json" } : {},
-  });
-  const print = (totals: Iterable<GroupTotals>): Promise<number> =>
-    report.print(isGlance ? withBars([...totals], stdout.width!) : totals as Iterable<Row>);
+  const { isGlance, stdout, settings: { output: { limit, fields, template } } } = context;
+  const print = async (totals: Iterable<GroupTotals>, hasIndex: boolean): Promise<number> => {
+    await using report = context.report<string>({
+      [by]: "text",
+      type: "text",
+      shards: "int64",
+      records: "int64",
+      bytes: "int64",
+      ...hasIndex || fields.length || template ? { indexed: "int64" } : {},
+      ...isGlance ? { [BAR]: "json" } : {},
+    });
+    return await report.print(isGlance ? withBars([...totals], stdout.width!) : totals as Iterable<Row>);
+  };
   const rows = await totalsBy(context.workspace(), { grouping: by, limit }, print);
   if (rows === 0) throw new NoDataError("the store is empty; fill it with arctic process, pull --process, sub or user");
 }

@@ -1,5 +1,5 @@
 import { RECORD_TYPES } from "../../records/schema.ts";
-import { type AddCommands, examples, sliceOption, stallOption, typeOption, withOption } from "./shared.ts";
+import { type AddCommands, examples, indexOption, sliceOption, stallOption, typeOption, withOption } from "./shared.ts";
 
 export const addDownloadCommands: AddCommands = (arctic, run) => {
   arctic.command("pull")
@@ -12,13 +12,17 @@ export const addDownloadCommands: AddCommands = (arctic, run) => {
     .addOption(sliceOption())
     .option("--process", "convert each dump into the store")
     .addOption(withOption())
+    .addOption(indexOption())
     .addOption(stallOption("a download"))
     .option("--force", "check dumps again, replace one that differs from the torrent's, and convert again")
     .addHelpText(
       "after",
       examples("arctic pull 2010-01", "arctic pull --from 2012-01 --to 2012-06 --type comments --process"),
     )
-    .action((months, { from, to, kind, slice, process = false, with: extras = [], stallTimeout, force = false }) =>
+    .action((
+      months,
+      { from, to, kind, slice, process = false, with: extras = [], index = false, stallTimeout, force = false },
+    ) =>
       run({
         name: "pull",
         args: {
@@ -29,6 +33,7 @@ export const addDownloadCommands: AddCommands = (arctic, run) => {
           types: kind ?? [...RECORD_TYPES],
           process,
           extras,
+          indexes: index,
           stallMs: stallTimeout,
           force,
         },

@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from "@commander-js/extra-typings";
 import { RECORD_TYPES } from "../../records/schema.ts";
 import { count } from "../values.ts";
-import { type AddCommands, examples, sliceOption, stallOption, typeOption } from "./shared.ts";
+import { type AddCommands, examples, indexOption, sliceOption, stallOption, typeOption } from "./shared.ts";
 
 function repoName(text: string): string {
   const name = text.trim().replace(/^(https:\/\/huggingface\.co\/|hf:\/\/)datasets\//, "").replace(/\/$/, "");
@@ -29,6 +29,7 @@ export const addPublishCommands: AddCommands = (arctic, run) => {
       count(0),
     )
     .option("--private", "create the dataset private, and refuse one that is public")
+    .addOption(indexOption())
     .option("--keep", "keep the dumps and shards afterwards")
     .option("--force", "publish a file of your own even if it is only part of the month")
     .addOption(stallOption("a download or upload"))

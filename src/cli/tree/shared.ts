@@ -24,6 +24,10 @@ export function withOption(): Option<"--with <fields>", undefined, undefined, st
     .argParser((text, earlier?: string[]) => parseExtras(commaList(text, earlier)));
 }
 
+export function indexOption(): Option<"--index"> {
+  return new Option("--index", "lay the shards out for look-ups, as arctic index does");
+}
+
 export function sliceOption(): Option<"--slice <I/N>", undefined, undefined, Slice> {
   return new Option("--slice <I/N>", "only this share of the months, such as 2/5; arctic plan shows them")
     .argParser(slice);

@@ -1,6 +1,6 @@
 import { RECORD_TYPES } from "../../records/schema.ts";
 import { oneOf } from "../values.ts";
-import { type AddCommands, examples, typeOption, withOption } from "./shared.ts";
+import { type AddCommands, examples, indexOption, typeOption, withOption } from "./shared.ts";
 
 export const addStoreCommands: AddCommands = (arctic, run) => {
   arctic.command("process")
@@ -10,7 +10,11 @@ export const addStoreCommands: AddCommands = (arctic, run) => {
     .option("--out <dir>", "write DIR/<input's name>/000.parquet and so on, not into the store")
     .addOption(typeOption("comments or submissions, where the name does not say; both, for files that mix them"))
     .addOption(withOption())
-    .option("--force", "convert again with only these --with fields, and replace a larger import of the same source")
+    .addOption(indexOption())
+    .option(
+      "--force",
+      "convert again with only these --with and --index, and replace a larger import of the same source",
+    )
     .addHelpText(
       "after",
       examples(
@@ -19,8 +23,8 @@ export const addStoreCommands: AddCommands = (arctic, run) => {
         "cat export.jsonl | arctic process - --type comments --out parquet/",
       ),
     )
-    .action((inputs, { out, kind, with: extras = [], force = false }) =>
-      run({ name: "process", args: { inputs, out, types: kind, extras, force } })
+    .action((inputs, { out, kind, with: extras = [], index: indexes = false, force = false }) =>
+      run({ name: "process", args: { inputs, out, types: kind, extras, indexes, force } })
     );
 
   arctic.command("index")
@@ -50,9 +54,11 @@ export const addStoreCommands: AddCommands = (arctic, run) => {
 
   arctic.command("check")
     .summary("look for damage in the store")
-    .description("Compare the manifests, the index and the shards, and name the remedy of each problem.")
+    .description(
+      "Compare the manifests with the shards, their indexes and the inventory, and name the remedy of each problem.",
+    )
     .option("--deep", "also hash every shard and decode every dump")
-    .option("--repair", "first clear what interrupted runs left, rewrite outdated shards and rebuild the index")
+    .option("--repair", "first clear what interrupted runs left, and make outdated shards and damaged indexes again")
     .addHelpText("after", examples("arctic check", "arctic check --deep --repair"))
     .action(({ deep = false, repair = false }) => run({ name: "check", args: { deep, repair } }));
 

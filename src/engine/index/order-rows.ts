@@ -9,6 +9,7 @@ import type { Batch } from "../../records/batch.ts";
 import { type SubredditCount, UNKNOWN } from "../../records/census.ts";
 import type { Field } from "../../records/schema.ts";
 import { release } from "../../runtime/kernel.ts";
+import { log } from "../../runtime/log.ts";
 import { MIB } from "../budget.ts";
 import { Engine } from "../engine.ts";
 import type { Plan, Sink } from "../plan.ts";
@@ -124,7 +125,9 @@ export async function* orderRows(engine: Engine, ordering: Ordering): AsyncGener
   const sort = ({ name, rows }: Partition["files"][number]): Promise<Batch[]> =>
     spill.take(name, (path) => engine.pool.call("sort", { path, rows, fields }));
 
-  for (const [from, to] of divideIntoRounds(partitions, records / rounds)) {
+  const ranges = [...divideIntoRounds(partitions, records / rounds)];
+  log.debug`${label}: ordering ${partitions.length} partitions in ${ranges.length} rounds`;
+  for (const [from, to] of ranges) {
     await deal(from, to);
     const files = partitions.slice(from, to).flatMap(({ files }) => files);
     const concurrency = Math.min(engine.pool.size, MAX_SORTS_AHEAD);

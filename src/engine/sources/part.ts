@@ -20,6 +20,8 @@ export interface Part extends Pick<Summary, "type" | "subreddits" | "authors"> {
   /** A unit's folder, or a file. */
   path: string;
   records: number;
+  /** How many of them its index covers. */
+  indexed?: number;
   /** The columns that it has. */
   fields: string[];
   extent: Extent;
@@ -69,8 +71,8 @@ export function compareNewestFirst(a: Ranked, b: Ranked): number {
 }
 
 export function partOfOutline(unit: Pick<Part, "kind" | "name" | "type" | "path">, outline: UnitOutline): Part {
-  const { records, extras, extent, isCurrent } = outline;
-  return { ...unit, records, extent, fields: fieldNames(unit.type, extras), mayRepeat: !isCurrent };
+  const { records, indexed, extras, extent, isCurrent } = outline;
+  return { ...unit, records, indexed, extent, fields: fieldNames(unit.type, extras), mayRepeat: !isCurrent };
 }
 
 /** A unit on its own, wherever it is. */

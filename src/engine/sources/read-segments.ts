@@ -117,16 +117,15 @@ export async function* readSegments(
   reads: Iterable<SegmentRead> | AsyncIterable<SegmentRead>,
 ): AsyncGenerator<SegmentResult> {
   const run = async (job: Job): Promise<SegmentResult[]> => {
-    try {
-      const results = await pool.read(plan.selection, job.map(({ task }) => task));
-      return job.flatMap(({ segment }, place) => {
-        const { indexFault } = results[place][0] ?? {};
-        if (indexFault) distrustIndex(segment.part, indexFault);
-        return results[place].map((result) => ({ segment, result }));
-      });
-    } finally {
+    const assertUnchanged = (): void => {
       for (const part of new Set(job.map(({ segment }) => segment.part))) openPart(part).assertUnchanged();
-    }
+    };
+    const results = await pool.read(plan.selection, job.map(({ task }) => task)).finally(assertUnchanged);
+    return job.flatMap(({ segment }, place) => {
+      const { indexFault } = results[place][0] ?? {};
+      if (indexFault) distrustIndex(segment.part, indexFault);
+      return results[place].map((result) => ({ segment, result }));
+    });
   };
   const jobs = jobsOf(pool, plan, reads);
   if (hasLimit(plan)) {

@@ -30,7 +30,9 @@ async function* segmentsToRead(pool: Pool, parts: Part[], selection: Selection):
   for (const [place, part] of matching.entries()) {
     const lookUp = lookUpPart(pool, selection, part);
     // The next indexes are asked meanwhile, more of them the further the reading has come. A failure shows in its turn.
-    const ahead = lookUp ? matching.slice(place + 1, place + 1 + Math.min(place, MAX_LOOK_UPS_AHEAD)) : [];
+    const ahead = matching.slice(place + 1, place + 1 + Math.min(place, MAX_LOOK_UPS_AHEAD)).filter(({ indexed }) =>
+      indexed
+    );
     for (const next of ahead) lookUpPart(pool, selection, next)?.catch(() => {});
     const groups = await lookUp;
     for (const segment of openPart(part).segments) {

@@ -139,7 +139,9 @@ export class EntityUnit {
       folder,
       description,
       minFreeBytes,
-      kept: untouched.length ? { shards: untouched, census: await this.#censusWithout(rewritten) } : undefined,
+      kept: untouched.length
+        ? { shards: untouched, census: await this.#censusWithout(rewritten), index: before!.index }
+        : undefined,
       finish: (manifest) => {
         const inherited = onlyGains ? before?.lineage : undefined;
         const lineage = inherited ?? manifest.shards[0]?.sha256;
@@ -153,7 +155,9 @@ export class EntityUnit {
       log.warn`${dump.identity.name}: skipped ${newlySkipped} lines, kept in ${join(folder.path, SKIPPED_FILE)}`;
     }
     // `forget` cannot see a first import, so what it listed meanwhile is taken out here.
-    this.manifest = (await refreshUnit(conversion, folder)).manifest;
+    // An index stays for the shards that do. Where none did, making it anew costs no more than the merge has.
+    const indexes = before?.index !== undefined && untouched.length === 0;
+    this.manifest = (await refreshUnit(conversion, folder, { indexes })).manifest;
   }
 
   /** Takes the wanted times that are not yet covered. What the API gave for the others is newer. */

@@ -22,7 +22,9 @@ export interface DumpImport extends Pick<Manifest, "madeBy" | "verified"> {
   dump: DumpFile;
   folder: ShardFolder;
   extras: string[];
-  /** Convert again, drop the columns that are not asked for, and replace a larger import. */
+  /** Index the shards afterwards. There can then be no watcher. */
+  indexes?: boolean;
+  /** Convert again, drop the columns and the index that are not asked for, and replace a larger import. */
   force?: boolean;
   /** The folder is in the store, where `force` may also clear shards that have lost their manifest. */
   isInStore?: boolean;
@@ -75,6 +77,9 @@ export async function importDump(conversion: Conversion, job: DumpImport): Promi
   const earlier = earlierImport(job);
   const isSameContent = earlier !== undefined && hasSameContent(earlier.source, dump.identity);
   const source = withEarlierPaths(dump.identity, earlier?.source);
+  const indexes = job.indexes || !force && !watcher && earlier?.index !== undefined;
+  const refresh = async (): Promise<Manifest> =>
+    (await refreshUnit(conversion, folder, { indexes, label: dump.identity.name })).manifest!;
   const verified = job.verified || isSameContent && earlier.verified;
   if (
     earlier && !force && isDone(earlier, { ...recipeOf(conversion, job.extras), source }) && folder.isComplete(earlier)
@@ -82,7 +87,7 @@ export async function importDump(conversion: Conversion, job: DumpImport): Promi
     log.info`${dump.path}: already converted`;
     const manifest = { ...adoptedBy(earlier, madeBy), verified, source: { ...earlier.source, paths: source.paths } };
     if (!isDeepStrictEqual(manifest, earlier)) await folder.writeManifest(manifest);
-    return { manifest };
+    return { manifest: job.indexes ? await refresh() : manifest };
   }
 
   const extras = force ? job.extras : [...new Set([...earlier?.settings.extras ?? [], ...job.extras])];
@@ -112,5 +117,5 @@ export async function importDump(conversion: Conversion, job: DumpImport): Promi
   tellOfLosses(job, manifest, isSameContent ? undefined : earlier);
   // `forget` cannot see a first import, so what it listed meanwhile is taken out here.
   const isStale = !watcher && engine.removalDigest() !== plan.removals;
-  return { manifest: isStale ? (await refreshUnit(conversion, folder)).manifest! : manifest, tally };
+  return { manifest: isStale || indexes ? await refresh() : manifest, tally };
 }

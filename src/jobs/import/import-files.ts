@@ -29,6 +29,7 @@ export interface ImportRequest {
   /** One type overrides the files' names. With both, a file may hold both. */
   types?: RecordType[];
   extras: string[];
+  indexes: boolean;
   force: boolean;
 }
 
@@ -84,10 +85,10 @@ class FileImporter {
   }
 
   async #importTo(folder: ShardFolder, dump: DumpFile): Promise<ImportedUnit> {
-    const { out, extras, force } = this.request;
+    const { out, extras, indexes, force } = this.request;
     const isSmall = (dump.identity.bytes ?? Infinity) <= SMALL_FILE_BYTES;
     using _turn = await this.#turns.enter(isSmall ? 1 : SMALL_FILES_A_TURN);
-    const job = { dump, folder, extras, force, isInStore: !out, madeBy: "process", verified: false } as const;
+    const job = { dump, folder, extras, indexes, force, isInStore: !out, madeBy: "process", verified: false } as const;
     const { manifest, tally } = await importDump(this.conversion, job);
     this.hasReadAll &&= tally !== undefined;
     for (const name of tally?.filledFields ?? []) this.filledFields.add(name);

@@ -30,6 +30,8 @@ export interface Publishing {
   ledger: Ledger;
   /** Missing in a dry run. */
   dataset?: Dataset;
+  /** The shards are ordered and indexed before any goes up. */
+  indexes: boolean;
   /** The dumps and shards stay, and become the user's. */
   keep: boolean;
   /** Publish a file of the user's even if it is a fragment. */
@@ -99,7 +101,7 @@ export class MonthPublisher {
 
   /** The user's own import, if it has the dataset's columns. */
   async #usersImport(): Promise<Source | undefined> {
-    const { conversion, converting } = this.publishing;
+    const { conversion, converting, indexes } = this.publishing;
     const folder = this.#stored;
     const held = folder.read()?.manifest;
     if (!held || isMadeByPublish(held) || held.settings.extras.length || !folder.isComplete(held)) return undefined;
@@ -108,7 +110,7 @@ export class MonthPublisher {
     }
     const { manifest } = await converting(async () => {
       using _writer = await folder.lock();
-      return await refreshUnit(conversion, folder, { upgrades: true, label: this.#key });
+      return await refreshUnit(conversion, folder, { upgrades: true, indexes, label: this.#key });
     });
     return manifest && { source: manifest.source, verified: manifest.verified, manifest, folder, downloadSeconds: 0 };
   }
@@ -199,7 +201,7 @@ export class MonthPublisher {
   }
 
   async #convertAndUpload(): Promise<Published> {
-    const { publishing: { conversion, dataset, converting, force }, month, type } = this;
+    const { publishing: { conversion, dataset, converting, indexes, force }, month, type } = this;
     const expectedShards = (knownRecords(type, month) ?? 0) / conversion.workspace.shardRows;
     if (!force && expectedShards >= MAX_FOLDER_FILES) {
       throw new Error("the Hub takes under 10,000 files a folder; raise --chunk-lines");
@@ -212,7 +214,15 @@ export class MonthPublisher {
     let processSeconds = 0;
     const manifest = source.manifest ?? await converting(async () => {
       const start = performance.now();
-      const job = { dump: source.dump!, folder, extras: [], madeBy: "publish" as const, verified, watcher: upload };
+      const job = {
+        dump: source.dump!,
+        folder,
+        extras: [],
+        madeBy: "publish" as const,
+        verified,
+        indexes,
+        watcher: indexes ? undefined : upload,
+      };
       const imported = await importDump(conversion, job);
       processSeconds = (performance.now() - start) / 1000;
       return imported.manifest;

@@ -21,7 +21,7 @@ import { Dataset, EMPTY_LEDGER } from "./dataset.ts";
 import { type Ledger, type MonthKey, splitKey } from "./ledger.ts";
 import { isPublished, MonthPublisher, type Published, type Publishing } from "./publish-month.ts";
 
-export interface PublishRequest extends MonthChoice, Pick<Publishing, "keep" | "force" | "commitShards"> {
+export interface PublishRequest extends MonthChoice, Pick<Publishing, "indexes" | "keep" | "force" | "commitShards"> {
   types: readonly RecordType[];
   /** Without an owner, it is the token's. */
   repo: string;
@@ -86,7 +86,7 @@ export async function publish(
   request: PublishRequest,
   onOutcome: OnOutcome<Published>,
 ): Promise<void> {
-  const { commits, keep, force, commitShards, stallMs } = request;
+  const { commits, indexes, keep, force, commitShards, stallMs } = request;
   // Once the Hub stalls or refuses, no month can land, and all work stops.
   const halting = new AbortController();
   const workspace = { ...given, signal: AbortSignal.any([given.signal, halting.signal]) };
@@ -111,6 +111,7 @@ export async function publish(
     downloads,
     ledger,
     dataset: commits ? dataset : undefined,
+    indexes,
     keep,
     force,
     commitShards,

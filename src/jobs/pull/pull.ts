@@ -25,6 +25,7 @@ export interface PullRequest extends MonthChoice {
   types: readonly RecordType[];
   converts: boolean;
   extras: string[];
+  indexes: boolean;
   stallMs: number;
   force: boolean;
 }
@@ -55,9 +56,9 @@ function makesDumpNeedless(conversion: Conversion, folder: ShardFolder, extras: 
   return isDone(manifest, { ...recipe, removals: isEarlierList ? removals : recipe.removals, anyRevision: true });
 }
 
-async function adopt(conversion: Conversion, folder: ShardFolder): Promise<Manifest | undefined> {
+async function adopt(conversion: Conversion, folder: ShardFolder, indexes: boolean): Promise<Manifest | undefined> {
   using _writer = await folder.lock();
-  const { manifest } = await refreshUnit(conversion, folder, { upgrades: true, label: folder.path });
+  const { manifest } = await refreshUnit(conversion, folder, { upgrades: true, indexes, label: folder.path });
   const adopted = manifest && adoptedBy(manifest, "pull");
   if (adopted !== manifest) await folder.writeManifest(adopted!);
   return adopted;
@@ -69,7 +70,7 @@ export async function pull(
   request: PullRequest,
   onOutcome: OnOutcome<Pulled>,
 ): Promise<Unmatched[]> {
-  const { types, converts, extras, stallMs, force } = request;
+  const { types, converts, extras, indexes, stallMs, force } = request;
   await using downloads = await startDownloads(workspace, stallMs, force);
   using conversion = converts ? await startConversion(workspace) : undefined;
   const { catalog } = downloads;
@@ -89,14 +90,16 @@ export async function pull(
   const filledFields = new Set<string>();
   const pullOne = async ({ month, type }: MonthlyDump): Promise<Pulled> => {
     const folder = folderOf(workspace, { month, type });
-    const adopted = isImported({ month, type }) ? await converting(() => adopt(conversion!, folder)) : undefined;
+    const adopted = isImported({ month, type })
+      ? await converting(() => adopt(conversion!, folder, indexes))
+      : undefined;
     if (adopted) {
       await downloads.keep(type, month);
       return { month, type, manifest: adopted };
     }
     const download = await downloads.month(type, month, "pull");
     if (!conversion) return { month, type, download };
-    const job = { folder, extras, force, isInStore: true, madeBy: "pull", verified: true } as const;
+    const job = { folder, extras, indexes, force, isInStore: true, madeBy: "pull", verified: true } as const;
     const { manifest, tally } = await converting(() =>
       importDump(conversion, { ...job, dump: describeDump(download.path, type) })
     );

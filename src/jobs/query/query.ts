@@ -2,7 +2,7 @@
 
 import { Engine } from "../../engine/engine.ts";
 import type { PartialResult, Sink } from "../../engine/plan.ts";
-import type { Selection } from "../../engine/select/selection.ts";
+import { hasTextRule, type Selection } from "../../engine/select/selection.ts";
 import { type Unmatched, unmatchedOf, withFoundFlags } from "../../engine/select/unmatched.ts";
 import type { Part } from "../../engine/sources/part.ts";
 import { partMayMatch } from "../../engine/sources/read-shards.ts";
@@ -33,6 +33,22 @@ export interface QuerySummary {
   notHeld: NotHeld;
   /** Empty where the reading stopped early, since then there is no telling. */
   unmatched: Unmatched[];
+  /** A long scan gave few records, and an index would have spared it. */
+  lacksIndex: boolean;
+}
+
+/** Reading this many rows takes a second or so. */
+const LONG_SCAN_ROWS = 5_000_000;
+/** Where more than one row in this many is kept, nearly every block has one. */
+const ROWS_PER_KEPT = 1000;
+
+function wouldGainFromIndex(selection: Selection, parts: Part[], { read, kept }: Tally): boolean {
+  const { subreddits, authors, ids, linkIds } = selection;
+  const isLookUp = Boolean(subreddits ?? authors ?? ids ?? linkIds) || hasTextRule(selection);
+  const units = parts.filter((part) => !part.file && partMayMatch(selection, part));
+  const unindexed = units.reduce((sum, { records, indexed = 0 }) => sum + records - indexed, 0);
+  const isSelective = subreddits ? kept < read / 2 : kept < read / ROWS_PER_KEPT;
+  return isLookUp && isSelective && Math.min(read, unindexed) >= LONG_SCAN_ROWS;
 }
 
 export async function query(workspace: Workspace, request: QueryRequest, open: OpenConsumer): Promise<QuerySummary> {
@@ -66,5 +82,6 @@ export async function query(workspace: Workspace, request: QueryRequest, open: O
     holdsAny: shapes.length > 0,
     notHeld: scope.kind === "store" ? findNotHeld(all, types, asked, scope.months) : [],
     unmatched: consumer.wantsMore || wholeThreads ? unmatchedOf(asked) : [],
+    lacksIndex: wouldGainFromIndex(asked, parts, tally),
   };
 }

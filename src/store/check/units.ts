@@ -1,15 +1,24 @@
 // Compares a unit's files with its manifest.
 
 import { join } from "node:path";
+import { ensureCovers, readHeader } from "../../formats/index/header.ts";
+import { DamagedIndex, ensureSound, openIndexFile, SectionReader } from "../../formats/index/sections.ts";
 import { messageOf } from "../../runtime/errors.ts";
-import { listDirectory, statIfExists } from "../../runtime/files.ts";
+import { listDirectory, sizeOf, statIfExists } from "../../runtime/files.ts";
 import { sha256OfFile } from "../../runtime/hash.ts";
 import type { Meter } from "../../runtime/progress.ts";
 import { type Unit, unitLabel } from "../layout.ts";
-import { DamagedManifest, isShardName, type Manifest, SUBREDDITS_FILE } from "../manifest.ts";
+import {
+  DamagedManifest,
+  INDEX_FILE,
+  indexedShards,
+  isShardName,
+  type Manifest,
+  SUBREDDITS_FILE,
+} from "../manifest.ts";
 import type { HeldFolder, ShardFolder } from "../shard-folder.ts";
 import { readSubredditCounts } from "../subreddit-counts.ts";
-import type { Problem } from "./problem.ts";
+import { type Problem, REPAIR } from "./problem.ts";
 
 function reimportRemedy({ kind, name, type }: Unit, folder: ShardFolder, manifest?: Manifest): string {
   if (kind === "subreddit" || kind === "user") {
@@ -43,6 +52,22 @@ function countsAgree({ directory, manifest }: HeldFolder): boolean {
   }
 }
 
+/** Undefined where it has no index, or a sound one. A look-up meets only the parts that it needs, so this hashes all. */
+export async function indexFault({ directory, manifest }: HeldFolder, meter?: Meter): Promise<string | undefined> {
+  const { index } = manifest;
+  if (!index) return undefined;
+  const path = join(directory, INDEX_FILE);
+  try {
+    using file = openIndexFile(path);
+    ensureCovers(readHeader(new SectionReader(file, sizeOf(file))), indexedShards(manifest));
+    ensureSound(await sha256OfFile(path) === index.sha256);
+    if (meter) meter.done += index.bytes;
+  } catch (error) {
+    if (!(error instanceof DamagedIndex)) throw error;
+    return error.message;
+  }
+}
+
 export interface UnitReport {
   manifest?: Manifest;
   problems: Problem[];
@@ -52,8 +77,8 @@ export interface UnitReport {
 export async function checkUnit(
   unit: Unit,
   folder: ShardFolder,
-  removals?: string,
-  meter?: Meter,
+  removals: string | undefined,
+  { deep, meter }: { deep: boolean; meter: Meter },
 ): Promise<UnitReport> {
   const subject = unitLabel(unit);
   let held;
@@ -71,9 +96,11 @@ export async function checkUnit(
     };
   }
 
-  const faults = await Array.fromAsync(shardFaults(held, meter));
+  const faults = await Array.fromAsync(shardFaults(held, deep ? meter : undefined));
   if (!countsAgree(held)) faults.push(`${SUBREDDITS_FILE} does not add up to the manifest's records`);
   const problems = faults.map((problem) => ({ subject, problem, remedy }));
+  const fault = await indexFault(held, meter);
+  if (fault) problems.push({ subject, problem: `its index cannot be used: ${fault}`, remedy: REPAIR });
   if (removals && held.manifest.settings.removals !== removals) {
     problems.push({
       subject,

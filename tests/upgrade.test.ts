@@ -1,4 +1,4 @@
-// What 0.1.0 stored and published. Never regenerate these fixtures: they stand for what users have.
+// What released formats stored and published. Never regenerate these fixtures: they stand for what users have.
 
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
@@ -53,6 +53,24 @@ test("a file that 0.1.0 misread is converted once more, into the same unit", asy
   assert.doesNotMatch((await box.ok("process exported_comments.jsonl", store)).stderr, /already/);
   assert.match((await box.ok("process exported_comments.jsonl", store)).stderr, /already converted/);
   assert.deepEqual((await box.ok("query", store)).rows.map((row) => row.created_utc), Array(4).fill(JANUARY));
+});
+
+test("an indexed store of format 2 answers from its index", async (box) => {
+  useFixture(box, "store-v2");
+  assert.doesNotMatch((await box.ok("check --repair --deep")).stderr, /rewrote/);
+  // Without the other shards, only a look-up can succeed.
+  for (const shard of [0, 2]) Deno.removeSync(box.path(`data/work/months/comments/2031-01/00${shard}.parquet`));
+  const lookUps = [
+    "r/b",
+    "--author by_b",
+    "--link-id pb",
+    "--id b1,b2",
+    "--word ЁЖИКB",
+    "--word extraordinaryb",
+    "--contains narybone",
+    "--word 猫",
+  ];
+  for (const lookUp of lookUps) assert.equal(await idsOf(box, "query", lookUp), "b1 b2", lookUp);
 });
 
 test("a month that 0.1.0 finished publishing is not uploaded again", async (box) => {

@@ -25,7 +25,7 @@ const ROWS = 12_000_000;
 const UNITS = 200;
 const MONTH = "work/months/comments/2025-01";
 const QUICK = { rounds: 11, warmGb: 0 };
-const NOT_WORD = String.raw`[^\pL\pN\pM]`;
+const NOT_WORD = String.raw`[^\pL\pN\pM]|\p{Han}`;
 const SOURCE_FIELDS =
   "id, author, subreddit, body, score, created_utc, link_id, parent_id, distinguished, author_flair_text";
 
@@ -36,8 +36,12 @@ const bytesIn = async (path: string): Promise<number> => parseInt(await shell(`d
 
 /** The value of an expression that comes most nearly so many times. */
 function valueWith(rows: number, expression: string, relation: string): Promise<string> {
-  return shell(duckdb(`SELECT value FROM (SELECT ${expression} AS value FROM ${relation}) WHERE length(value) > 6
-    GROUP BY value ORDER BY abs(count(*) - ${rows}), value LIMIT 1`));
+  return shell(
+    duckdb(
+      `SELECT value FROM (SELECT ${expression} AS value FROM ${relation}) WHERE regexp_full_match(value, '[a-zA-Z0-9_]{7,}')
+    GROUP BY value ORDER BY abs(count(*) - ${rows}), value LIMIT 1`,
+    ),
+  );
 }
 
 interface Sought {
@@ -147,13 +151,11 @@ export async function lookUpGrowth(): Promise<void> {
     "index/fivefold",
     (path) => `${printed(copies)} | ${arctic(`process - --type comments --index --out ${path}/files/comments`)}`,
   );
-  const inUnits =
-    `COPY (SELECT ${SOURCE_FIELDS}, (created_utc - 1735689600) * ${UNITS} // (31 * 86400) AS part FROM ${shards})`;
   const many = await madeOnce(
     "index/many",
     (path) =>
-      `${duckdb(`${inUnits} TO ${path.replace(/'$/, ".json'")} (FORMAT json, PARTITION_BY part, OVERWRITE)`)}
-      ${arctic(`process ${path}.json --type comments --index --data-dir ${path}`)}; rm -r ${path}.json`,
+      `mkdir ${path}.in; ${printed(`SELECT ${SOURCE_FIELDS} FROM ${shards}`)} | split -l ${ROWS / UNITS} - ${path}.in/
+      ${arctic(`process ${path}.in --type comments --index --data-dir ${path}`)}; rm -r ${path}.in`,
   );
   const indexed = await indexedCopy(plain);
 

@@ -9,6 +9,9 @@ import { type IndexHeader, readHeader, type TableName } from "./header.ts";
 import { DamagedIndex, ensureSound, SectionReader } from "./sections.ts";
 
 const SOUGHT_WORDS = 4;
+/** A list of thousands is in every block, and looking each key up would only add to the time of reading them. */
+const KEYS_BEFORE_GIVING_UP = 128;
+const FEW_BLOCKS = 0.05;
 
 export class IndexReader {
   readonly header: IndexHeader;
@@ -25,7 +28,7 @@ export class IndexReader {
    * It may give blocks that have none of the keys, and never leaves out one that has. `found` gets a 1 in the place
    * of each key that may be there.
    */
-  blocksWith(table: TableName, keys: Uint32Array, found?: Uint8Array): BlockSet {
+  blocksWith(table: TableName, keys: Uint32Array, found?: Uint8Array): BlockSet | undefined {
     const header = this.header.tables[table];
     ensureSound(header);
     const { firstSection, pageBits, keyBounds } = header;
@@ -37,7 +40,11 @@ export class IndexReader {
       const [count] = heapWords(counted, 1);
       const entries = heapWords(sought, count * SOUGHT_WORDS).slice();
       const pageOf = (entry: number): number => Math.floor(entries[entry * SOUGHT_WORDS] / 2 ** (32 - pageBits));
-      for (let from = 0, to = 0; from < count; from = to) {
+      for (let from = 0, to = 0, nextLook = KEYS_BEFORE_GIVING_UP; from < count; from = to) {
+        if (from >= nextLook && !found) {
+          if (this.#willBeNearlyAll(marks, from / count)) return undefined;
+          nextLook *= 2;
+        }
         while (to < count && pageOf(to) === pageOf(from)) to++;
         const page = this.sections.read(firstSection + pageOf(from));
         const first = sought + from * SOUGHT_WORDS * 4;
@@ -49,6 +56,12 @@ export class IndexReader {
       for (let place = 0; found && place < isFound.length; place++) if (isFound[place]) found[place] = 1;
       return heapBytes(marks, this.#allBlocks).slice();
     });
+  }
+
+  /** Whether the rest of the keys, if they are spread like the share so far, would leave next to no block out. */
+  #willBeNearlyAll(marks: number, shareOfKeys: number): boolean {
+    const unmarked = 1 - kernel.countValid(marks, this.#allBlocks) / this.#allBlocks;
+    return unmarked ** (1 / shareOfKeys) < FEW_BLOCKS;
   }
 
   /** The words that `mark` passes, each with its newline. Undefined once they are over `maxBytes`. */

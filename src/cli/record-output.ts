@@ -7,7 +7,7 @@ import type { TreeRecord } from "../formats/text/thread-tree.ts";
 import type { RecordConsumer, Shape } from "../jobs/record-consumer.ts";
 import { valuesOf } from "../records/batch.ts";
 import { fieldNames, RECORD_TYPES, TEXT_FIELDS } from "../records/schema.ts";
-import { release } from "../runtime/kernel.ts";
+import { release } from "../runtime/buffers.ts";
 import { log } from "../runtime/log.ts";
 import type { Context } from "./context.ts";
 import { type Destination, Printer } from "./printer.ts";

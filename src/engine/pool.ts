@@ -2,16 +2,17 @@
 
 import type * as decoderService from "../formats/dump/decoder-service.ts";
 import { onAbort } from "../runtime/abort.ts";
+import { takeSpares } from "../runtime/buffers.ts";
 import { Thread } from "../runtime/thread.ts";
 import type { Budget } from "./budget.ts";
-import type { LookUp, LookUpTask } from "./index/look-up-task.ts";
 import { MemoryGate } from "./memory-gate.ts";
-import type { PartialResult } from "./plan.ts";
 import type { Selection } from "./select/selection.ts";
-import type { ReadTask, Scan, ScanTask, SelectionNotice, TaskName } from "./worker-service.ts";
+import type { SelectionNotice, TaskName } from "./worker-service.ts";
 import type * as workerService from "./worker-service.ts";
 
 export type Decoder = Thread<typeof decoderService>;
+
+type SelectingTasks = Pick<typeof workerService, "scan" | "read" | "lookUp">;
 
 export interface BorrowedDecoder {
   decoder: Decoder;
@@ -137,23 +138,23 @@ export class Pool implements Disposable {
     }
   }
 
-  scan(selection: Selection, task: ScanTask): Promise<Scan> {
-    return this.#run((worker) => worker.thread.call("scan", { notice: noticeFor(worker, selection), task }));
-  }
-
-  /** The results of each task. */
-  read(selection: Selection, tasks: ReadTask[]): Promise<PartialResult[][]> {
-    const isSticky = tasks.some((task) => task.slice?.isSticky);
-    return this.#run((worker) => worker.thread.call("read", { notice: noticeFor(worker, selection), tasks }), isSticky);
-  }
-
-  lookUp(selection: Selection, task: LookUpTask): Promise<LookUp> {
-    return this.#run((worker) => worker.thread.call("lookUp", { notice: noticeFor(worker, selection), task }));
-  }
-
   /** For a task that has no selection. */
   readonly call: PoolWorker["thread"]["call"] = (name, argument) =>
-    this.#run((worker) => worker.thread.call(name, argument));
+    this.#run(({ thread }) => thread.call(name, argument, takeSpares()));
+
+  /** A worker compiles the selection once, for as long as it is the same object. */
+  select<Name extends keyof SelectingTasks>(
+    name: Name,
+    selection: Selection,
+    task: Parameters<SelectingTasks[Name]>[0]["task"],
+    isSticky = false,
+  ): Promise<Awaited<ReturnType<SelectingTasks[Name]>>> {
+    const send = (worker: PoolWorker): Promise<Awaited<ReturnType<SelectingTasks[Name]>>> => {
+      const argument = { notice: noticeFor(worker, selection), task } as Parameters<SelectingTasks[Name]>[0];
+      return worker.thread.call(name, argument, takeSpares());
+    };
+    return this.#run(send, isSticky);
+  }
 
   /** Counts a decoder as busy (1) or idle again (-1). */
   noteDecoding(change: 1 | -1): void {

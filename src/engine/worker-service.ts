@@ -63,7 +63,7 @@ export async function scan({ notice, task }: { notice: SelectionNotice; task: Sc
 }
 
 export async function read(
-  { notice, tasks }: { notice: SelectionNotice; tasks: ReadTask[] },
+  { notice, task: tasks }: { notice: SelectionNotice; task: ReadTask[] },
 ): Promise<PartialResult[][]> {
   const { readShard } = await reading();
   const selector = await selectorOf(notice);

@@ -4,7 +4,8 @@
 // into its UTF-8 `data`. Any other type has `offsets` 0, and an 8-byte slot for each row in `data`.
 
 import { Buffer } from "node:buffer";
-import { copyIn, heap, heapBytes, heapWords, kernel, release, withScratch } from "../runtime/kernel.ts";
+import { release, takeBuffer } from "../runtime/buffers.ts";
+import { copyIn, heap, heapBytes, heapWords, kernel, withScratch } from "../runtime/kernel.ts";
 import { rowRange } from "./column-source.ts";
 import type { ValueType } from "./schema.ts";
 
@@ -116,7 +117,7 @@ export function sliceBatch(batch: Batch, from: number, to: number): Batch {
     offsets: column.offsets && reserve((rows + 1) * 4),
     data: reserve(dataBytes({ buffer: batch.buffer, columns: [column] }, from, to)),
   }));
-  const buffer = new ArrayBuffer(size);
+  const buffer = takeBuffer(size);
   batch.columns.forEach((column, index) => copyRows(batch.buffer, column, from, to, buffer, columns[index], 0));
   return { buffer, rows, columns };
 }

@@ -3,7 +3,8 @@
 // An id is a 64-bit key (see kernel/id-keys.ts), held as two 32-bit words, the low one first. A set is a hash table of
 // such pairs with linear probing, in which the key 0 marks a free slot.
 
-import { heapWords, kernel, release, withScratch } from "../runtime/kernel.ts";
+import { release } from "../runtime/buffers.ts";
+import { heapWords, kernel, withScratch } from "../runtime/kernel.ts";
 import { type Column, columnOf } from "./batch.ts";
 
 /** Two words for each id. */

@@ -1,6 +1,7 @@
 // Each thread has its own kernel and heap. The heap moves when it grows, so hold addresses, and make a view only
 // for the moment it is used.
 
+import { takeBuffer } from "./buffers.ts";
 import { readInto, sizeOf } from "./files.ts";
 import * as kernel from "./kernel.wasm";
 
@@ -45,7 +46,9 @@ export function withScratch<Result>(work: () => Result): Result {
   }
 }
 
-/** Frees a large buffer now. The collector does not feel its weight, and would let hundreds pile up. */
-export function release(buffer: ArrayBuffer): void {
-  buffer.transfer(0);
+/** A copy that can leave the thread. */
+export function copyOut(address: number, length: number): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(takeBuffer(length), 0, length);
+  bytes.set(heapBytes(address, length));
+  return bytes;
 }

@@ -1,5 +1,6 @@
 // Typed calls into a worker. Every buffer in an argument or a result is moved, not copied; a shared one stays shared.
 
+import { release } from "./buffers.ts";
 import { BlockedError, firstFailure, NoDataError, StalledError, UsageError } from "./errors.ts";
 
 /** The functions that a thread offers, each of one argument. */
@@ -9,6 +10,7 @@ interface Request {
   id: number;
   name: string;
   argument: unknown;
+  spares: ArrayBuffer[];
 }
 
 /** An error as plain data, because a message between threads loses an error's class. */
@@ -117,12 +119,13 @@ export class Thread<Calls extends Service<Calls>> implements Disposable {
   call<Name extends keyof Calls & string>(
     name: Name,
     argument: Parameters<Calls[Name]>[0],
+    spares: ArrayBuffer[] = [],
   ): Promise<Awaited<ReturnType<Calls[Name]>>> {
     if (this.#death) return Promise.reject(this.#death);
     const call = Promise.withResolvers<unknown>();
     const id = this.#nextId++;
     this.#waiting.set(id, call);
-    this.#port.postMessage({ id, name, argument } satisfies Request, [...buffersIn(argument)]);
+    this.#port.postMessage({ id, name, argument, spares } satisfies Request, [...buffersIn(argument), ...spares]);
     return call.promise as Promise<Awaited<ReturnType<Calls[Name]>>>;
   }
 
@@ -163,7 +166,8 @@ export function reportUncaughtErrors(): void {
 }
 
 function answerOn(parent: MessagePort, loading: Promise<object>): void {
-  parent.onmessage = async ({ data: { id, name, argument } }: MessageEvent<Request>): Promise<void> => {
+  parent.onmessage = async ({ data: { id, name, argument, spares } }: MessageEvent<Request>): Promise<void> => {
+    spares.forEach(release);
     try {
       const service = await loading as Record<string, (argument: unknown) => unknown>;
       const value = await service[name](argument);

@@ -1,9 +1,9 @@
 // Works out which rows of some segments are superseded, by comparing their ids with those of their rivals.
 
-import { type IdKeys, IdSet } from "../../records/id-set.ts";
 import type { Rows } from "../../records/column-source.ts";
+import { type IdKeys, IdSet } from "../../records/id-set.ts";
 import { emptyMask, type RowMask, setRow } from "../../records/row-mask.ts";
-import { release } from "../../runtime/kernel.ts";
+import { release } from "../../runtime/buffers.ts";
 import { EVERYTHING } from "../engine.ts";
 import type { Pool } from "../pool.ts";
 import type { Selection } from "../select/selection.ts";

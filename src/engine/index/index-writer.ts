@@ -12,7 +12,7 @@ import { SectionWriter } from "../../formats/index/sections.ts";
 import { type GroupCensus, UNKNOWN } from "../../records/census.ts";
 import { rowRange } from "../../records/column-source.ts";
 import type { Field } from "../../records/schema.ts";
-import { release } from "../../runtime/kernel.ts";
+import { release } from "../../runtime/buffers.ts";
 import type { Meter } from "../../runtime/progress.ts";
 import { INDEX_FILE, type IndexFile, type Shard } from "../../store/manifest.ts";
 import { MIB } from "../budget.ts";

@@ -25,7 +25,7 @@ async function ask(
 ): Promise<GroupHit[][] | undefined> {
   const { manifest, assertUnchanged } = openPart(part);
   const shards = indexedShards(manifest!).map(({ sha256, rows }) => ({ sha256, rows }));
-  const answer = await pool.lookUp(selection, { path, bytes, type: part.type, shards });
+  const answer = await pool.select("lookUp", selection, { path, bytes, type: part.type, shards });
   if ("groups" in answer) return answer.groups;
   // A writer may have swapped the unit, and then the index is not at fault.
   assertUnchanged();

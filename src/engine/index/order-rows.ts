@@ -8,7 +8,7 @@ import { pMapIterable } from "p-map";
 import type { Batch } from "../../records/batch.ts";
 import { type SubredditCount, UNKNOWN } from "../../records/census.ts";
 import type { Field } from "../../records/schema.ts";
-import { release } from "../../runtime/kernel.ts";
+import { release } from "../../runtime/buffers.ts";
 import { log } from "../../runtime/log.ts";
 import { MIB } from "../budget.ts";
 import { Engine } from "../engine.ts";

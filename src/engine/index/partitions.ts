@@ -13,7 +13,16 @@ import {
 import { UNKNOWN } from "../../records/census.ts";
 import type { Rows } from "../../records/column-source.ts";
 import type { Field } from "../../records/schema.ts";
-import { allocateZeroed, copyIn, heapBytes, heapWords, kernel, loadFile, withScratch } from "../../runtime/kernel.ts";
+import {
+  allocateZeroed,
+  copyIn,
+  copyOut,
+  heapBytes,
+  heapWords,
+  kernel,
+  loadFile,
+  withScratch,
+} from "../../runtime/kernel.ts";
 
 /** The partitions are ranges of subreddits, in lower case. */
 export interface Dealing {
@@ -71,7 +80,7 @@ export function dealRows({ rows, columns }: Table, { firstNames, range: [from, t
   const endsAt = allocateZeroed(partitions * 4);
   const packed = kernel.packRows(described, columns.length, rows, copyIn(targets), partitions, startsAt, endsAt);
   const [starts, ends] = [startsAt, endsAt].map((address) => heapWords(address, partitions).slice());
-  return { bytes: heapBytes(packed, ends.at(-1)!).slice(), starts, ends, rows: counts };
+  return { bytes: copyOut(packed, ends.at(-1)!), starts, ends, rows: counts };
 }
 
 /** The rows by their subreddit, and within it as they came. */

@@ -5,7 +5,7 @@ import { type Block, BLOCK_BYTES } from "../../formats/dump/blocks.ts";
 import type { DumpFile } from "../../formats/dump/dump-file.ts";
 import { describeMisfits, LineAudit } from "../../formats/dump/line-audit.ts";
 import { fieldNames } from "../../records/schema.ts";
-import { release } from "../../runtime/kernel.ts";
+import { release } from "../../runtime/buffers.ts";
 import { log } from "../../runtime/log.ts";
 import type { Meter } from "../../runtime/progress.ts";
 import { spellCount } from "../../runtime/wording.ts";
@@ -104,7 +104,7 @@ export async function* readDump(
   using meter = showProgress();
   const scanNext = async (nextBlock: () => Promise<Block | undefined>): Promise<Scan | typeof pMapStop> => {
     const block = await nextBlock();
-    return block ? await pool.scan(selection, { ...task, block }) : pMapStop;
+    return block ? await pool.select("scan", selection, { ...task, block }) : pMapStop;
   };
 
   const audit = new LineAudit(dump);
@@ -114,7 +114,7 @@ export async function* readDump(
   for await (let scan of pMapIterable(blocks, scanNext, { concurrency: BLOCKS_AHEAD })) {
     // Blocks are scanned side by side, each as if it held no repeat. One that does is rare, and is scanned again.
     const firstCopies = scan.result.extent && seen.firstCopies(scan.keys, scan.result.extent);
-    if (firstCopies) scan = await pool.scan(selection, { ...task, block: scan.report, firstCopies });
+    if (firstCopies) scan = await pool.select("scan", selection, { ...task, block: scan.report, firstCopies });
     const { report, result } = scan;
     const skipped = audit.review(report).map((line) => (scrub ??= skippedLineScrubber(selection))(line));
     decoding.recycle(report);

@@ -120,7 +120,9 @@ export async function* readSegments(
     const assertUnchanged = (): void => {
       for (const part of new Set(job.map(({ segment }) => segment.part))) openPart(part).assertUnchanged();
     };
-    const results = await pool.read(plan.selection, job.map(({ task }) => task)).finally(assertUnchanged);
+    const tasks = job.map(({ task }) => task);
+    const isSticky = tasks.some(({ slice }) => slice?.isSticky);
+    const results = await pool.select("read", plan.selection, tasks, isSticky).finally(assertUnchanged);
     return job.flatMap(({ segment }, place) => {
       const { indexFault } = results[place][0] ?? {};
       if (indexFault) distrustIndex(segment.part, indexFault);

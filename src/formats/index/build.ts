@@ -2,7 +2,7 @@
 
 import type { Column } from "../../records/batch.ts";
 import { fieldNames, type RecordType, TEXT_FIELDS } from "../../records/schema.ts";
-import { allocateZeroed, heap, heapBytes, heapWords, kernel, loadFile, withScratch } from "../../runtime/kernel.ts";
+import { allocateZeroed, copyOut, heap, heapWords, kernel, loadFile, withScratch } from "../../runtime/kernel.ts";
 import { type EncodedGroup, encodeGroup } from "../parquet/group-writer.ts";
 import type { PendingGroup } from "../parquet/row-groups.ts";
 import { describeCodePoints } from "../text/code-points.ts";
@@ -46,7 +46,7 @@ const slotBitsFor = (rows: number): number => Math.ceil(Math.log2(2 * rows + 2))
 
 function partitionedAt(address: number, endsAt: number, partitions: number): Partitioned {
   const ends = heapWords(endsAt, partitions).slice();
-  return { bytes: heapBytes(address, ends.at(-1)!).slice(), ends };
+  return { bytes: copyOut(address, ends.at(-1)!), ends };
 }
 
 function listTable(group: number, partitionBits: number, { asText }: { asText: boolean }): Partitioned {

@@ -5,7 +5,8 @@
 
 import { constants } from "node:zlib";
 import { dataOffset, SLOT_BYTES } from "../../records/batch.ts";
-import { heap, heapBytes, kernel, release, withScratch } from "../../runtime/kernel.ts";
+import { release } from "../../runtime/buffers.ts";
+import { heap, heapBytes, kernel, withScratch } from "../../runtime/kernel.ts";
 import { ZstdContext } from "../zstd/context.ts";
 import { allocateCells, type Cells, cellsFrom, gatherCells } from "./cells.ts";
 import { SLICE_ROWS } from "./chunks.ts";

@@ -5,7 +5,8 @@
 
 import { type Batch, type Column, sliceBatch, toBatch, toTable } from "../../records/batch.ts";
 import type { SourceValue } from "../../records/convert-value.ts";
-import { heapBytes, release, withScratch } from "../../runtime/kernel.ts";
+import { release } from "../../runtime/buffers.ts";
+import { heapBytes, withScratch } from "../../runtime/kernel.ts";
 import { allocateCells, gatherCells } from "./cells.ts";
 import type { Chunk } from "./chunks.ts";
 import type { RowRange } from "./column-reader.ts";

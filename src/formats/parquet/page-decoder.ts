@@ -2,8 +2,9 @@
 
 import type { Encoding } from "hyparquet";
 import { SLOT_BYTES } from "../../records/batch.ts";
+import { release } from "../../runtime/buffers.ts";
 import { readRange } from "../../runtime/files.ts";
-import { copyIn, heap, heapBytes, kernel, release, withScratch } from "../../runtime/kernel.ts";
+import { copyIn, heap, heapBytes, kernel, withScratch } from "../../runtime/kernel.ts";
 import { allocateCells, type Cells } from "./cells.ts";
 import { type Chunk, MAX_GROUP_ROWS } from "./chunks.ts";
 import { decompress } from "./decompress.ts";

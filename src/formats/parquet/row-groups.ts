@@ -2,7 +2,7 @@
 // same records give the same files from any container and with any number of workers.
 
 import { type Batch, dataBytes, rowsThatFill, sliceBatch } from "../../records/batch.ts";
-import { release } from "../../runtime/kernel.ts";
+import { release } from "../../runtime/buffers.ts";
 
 export interface GroupLimits {
   /** A dictionary covers at most half of these, and its codes must fit 16 bits. */

@@ -9,7 +9,7 @@ import {
   readValues,
   type Table,
 } from "../../records/batch.ts";
-import { copyIn, heap, heapBytes, heapWords, kernel, withScratch } from "../../runtime/kernel.ts";
+import { copyIn, copyOut, heap, heapWords, kernel, withScratch } from "../../runtime/kernel.ts";
 import type { Layout } from "./layout.ts";
 import { safeText } from "./safe-text.ts";
 
@@ -65,7 +65,7 @@ function formatCells(given: Column[], rows: number, leads: string[], delimiter =
     const start = kernel.allocate(maxBytes);
     const style = [delimiter.charCodeAt(0), Number(verbatim)] as const;
     const end = kernel.formatRows(start, cells, columns.length, firstRow, endRow, ...style);
-    return heapBytes(start, end - start).slice();
+    return copyOut(start, end - start);
   };
   const pieces = [];
   for (let row = 0; row < rows; row += ROWS_A_PIECE) {

@@ -42,6 +42,10 @@ export function isDigit(byte: u32): bool {
   return byte - ZERO < 10;
 }
 
+export function lowerCase(byte: u32): u32 {
+  return byte - 0x41 < 26 ? byte | CASE_BIT : byte;
+}
+
 /** All ones in each lane that is an ASCII letter or digit. */
 export function alphanumerics(bytes: v128): v128 {
   const fromA = i8x16.sub(v128.or(bytes, i8x16.splat(CASE_BIT)), i8x16.splat(LETTER_A));

@@ -9,6 +9,7 @@
 import { CASE_BITS, NEWLINE } from "./ascii";
 import { firstBytes, GOLDEN, hash64 } from "./dictionary";
 import { allocate, allocateZeroed, commonPrefix, i64At, setI64, setU32, u32At } from "./memory";
+import { allocatePartitions } from "./packed-rows";
 
 export const ENTRY_BYTES: usize = 16;
 const HASHED: u64 = <u64> 1 << 63;
@@ -137,29 +138,18 @@ export function partitionOf(hash: u32, partitionBits: u32): u32 {
   return <u32> (<u64> hash >> <u64> (32 - partitionBits));
 }
 
-/** Turns each partition's size into its start, counted from the address that it returns. */
-function allocatePartitions(sizes: usize, partitions: u32): usize {
-  let total: u32 = 0;
-  for (let partition: u32 = 0; partition < partitions; partition++) {
-    const size = u32At(sizes, partition);
-    setU32(sizes, partition, total);
-    total += size;
-  }
-  return allocate(total);
-}
-
 /**
- * Lists the table by partition, and returns the address. `ends`, which starts as zeros, gets where each partition ends.
+ * Lists the table by partition, and returns the address. `starts` and `ends`, which begins as zeros, bound each.
  * With `asText` the list is words that each end in a newline. Otherwise it is entries: the key's spread, the `group`,
  * and the 64 bits of the blocks.
  */
-export function listBlockTable(group: u32, asText: bool, partitionBits: u32, ends: usize): usize {
+export function listBlockTable(group: u32, asText: bool, partitionBits: u32, starts: usize, ends: usize): usize {
   for (let slot: u32 = 0; slot < 1 << slotBits; slot++) {
     if (!keyAt(slot)) continue;
     const partition = partitionOf(spread(keyAt(slot)), partitionBits);
     setU32(ends, partition, u32At(ends, partition) + (asText ? u32At(spans, 2 * slot + 1) + 1 : <u32> ENTRY_BYTES));
   }
-  const list = allocatePartitions(ends, 1 << partitionBits);
+  const list = allocatePartitions(starts, ends, 1 << partitionBits);
   for (let slot: u32 = 0; slot < 1 << slotBits; slot++) {
     if (!keyAt(slot)) continue;
     const hash = spread(keyAt(slot));

@@ -3,6 +3,8 @@
 // `cells` describes each output column in six 32-bit words:
 //
 //     kind, valid, offsets, data, then the address and length of the text that stands before the value
+//
+// That text starts with the byte that divides two values. Two more cells have the texts that open and end each row.
 
 import {
   APOSTROPHE,
@@ -38,6 +40,10 @@ const BOOLEAN = 2;
 const TIMESTAMP = 3;
 /** Text that is already a JSON number. */
 const LITERAL = 4;
+/** What `valid` has for a value, and for a field that the record does not have. */
+const PRESENT = 1;
+const ABSENT = 2;
+
 const CELL_BYTES: usize = 24;
 
 /** U+0080 to U+009F are controls too, and a terminal may obey them. This is their first byte. */
@@ -132,12 +138,22 @@ function startsFormula(byte: u8): bool {
   return byte == EQUALS || byte == PLUS || byte == MINUS || byte == AT_SIGN || byte == TAB || byte == RETURN;
 }
 
+let guardedCells: u32 = 0;
+
+/** How many cells have been kept from running as formulas. Asking clears it. */
+export function takeGuardedCells(): u32 {
+  const count = guardedCells;
+  guardedCells = 0;
+  return count;
+}
+
 /** Empty text is quoted, which tells it from a null. */
 function putDelimitedText(out: usize, at: usize, end: usize, delimiter: u8, verbatim: bool): usize {
   const isFormula = !verbatim && at < end && startsFormula(load<u8>(at));
   if (!isFormula && at < end && copyOrdinary(out, at, end, delimiter) == end - at) return out + (end - at);
   out = put(out, QUOTE);
   if (isFormula) out = put(out, APOSTROPHE);
+  guardedCells += u32(isFormula);
   for (; at < end; at++) {
     const ordinary = copyOrdinary(out, at, end, QUOTE);
     out += ordinary;
@@ -157,7 +173,7 @@ function putDelimitedText(out: usize, at: usize, end: usize, delimiter: u8, verb
 }
 
 function putCell(out: usize, cell: usize, row: u32, delimiter: u8, verbatim: bool): usize {
-  if (!load<u8>(u32At(cell, 1) + row)) {
+  if (load<u8>(u32At(cell, 1) + row) != PRESENT) {
     store<u32>(out, WORD_NULL);
     return delimiter ? out : out + 4;
   }
@@ -179,7 +195,7 @@ function putCell(out: usize, cell: usize, row: u32, delimiter: u8, verbatim: boo
   return delimiter ? putTimestamp(out, value) : put(putTimestamp(put(out, QUOTE), value), QUOTE);
 }
 
-/** A `delimiter` of 0 means JSON. One more cell than `columns` holds the text that ends each row. */
+/** A `delimiter` of 0 means JSON. */
 export function formatRows(
   out: usize,
   cells: usize,
@@ -189,12 +205,18 @@ export function formatRows(
   delimiter: u8,
   verbatim: bool,
 ): usize {
-  const ending = cells + columns * CELL_BYTES;
+  const opening = cells + columns * CELL_BYTES;
+  const ending = opening + CELL_BYTES;
   for (let row = firstRow; row < endRow; row++) {
-    for (let cell = cells; cell <= ending; cell += CELL_BYTES) {
-      out = append(out, u32At(cell, 4), u32At(cell, 5));
-      if (cell < ending) out = putCell(out, cell, row, delimiter, verbatim);
+    if (u32At(opening, 5)) out = append(out, u32At(opening, 4), u32At(opening, 5));
+    let isFirst: u32 = 1;
+    for (let cell = cells; cell < opening; cell += CELL_BYTES) {
+      if (!delimiter && load<u8>(u32At(cell, 1) + row) == ABSENT) continue;
+      out = append(out, u32At(cell, 4) + isFirst, u32At(cell, 5) - isFirst);
+      out = putCell(out, cell, row, delimiter, verbatim);
+      isFirst = 0;
     }
+    out = append(out, u32At(ending, 4), u32At(ending, 5));
   }
   return out;
 }

@@ -15,7 +15,10 @@ export { encodePostings, markPostings, soughtEntries } from "./postings";
 export { splitLines, splitWords } from "./split-words";
 export { addTerm, findWords, makeWordFinder } from "./whole-words";
 export { countValid, findMinMax, numberValues, takeRows } from "./dictionary";
-export { formatRows } from "./format";
+export { decodeEntities } from "./entities";
+export { formatRows, takeGuardedCells } from "./format";
+export { addGroups, findGroups, makeGroupTable, packGroups } from "./groups";
+export { keepFirstOfGroups, makeSortKeys, rangesOfKeys, sortByKeys } from "./sort";
 export { packIds } from "./id-keys";
 export { allocate, allocateZeroed, heapTop, rewind } from "./memory";
 export { putDefinitionLevels, putDictionaryCodes, putPlain, putPlainBooleans } from "./page-encode";
@@ -30,7 +33,16 @@ export {
   secondsToMilliseconds,
   textLengths,
 } from "./scanned-columns";
-export { listMarked, makeNameSet, markBetween, markCandidates, markKeywords, markNames, markSampled } from "./match";
+export {
+  drawLots,
+  listMarked,
+  makeNameSet,
+  markBetween,
+  markCandidates,
+  markKeywords,
+  markNames,
+  markSampled,
+} from "./match";
 export {
   allWithin,
   gatherCells,

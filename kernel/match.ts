@@ -1,14 +1,10 @@
 // Tests on the values of a column. Each `mark` sets the byte of `marks` for the rows that pass, and leaves the rest.
 
-import { CASE_BIT, CASE_BITS } from "./ascii";
+import { CASE_BIT, CASE_BITS, lowerCase } from "./ascii";
 import { codePointEnd, readCodePoint } from "./code-points";
 import { firstBytes, GOLDEN, hash, valueLength } from "./dictionary";
-import { allocateZeroed, i64At, setU32, u32At } from "./memory";
+import { allocateZeroed, i64At, setI64, setU32, u32At } from "./memory";
 import { prefixLength } from "./spellings";
-
-function lowerCase(byte: u32): u32 {
-  return byte - 0x41 < 26 ? byte | CASE_BIT : byte;
-}
 
 // A set of lower-case names is four words, and then slots that each hold a row of its text column plus one.
 const SHIFT = 0;
@@ -83,7 +79,22 @@ function scramble(value: u64): u64 {
   return value ^ value >> 32;
 }
 
-/** Published samples depend on this hash, so it must never change. */
+/** 53 bits for an id. Published samples depend on this hash, so it must never change. */
+function drawOf(seed: i64, offsets: usize, data: usize, row: u32): u64 {
+  const end = data + u32At(offsets, row + 1);
+  let at = data + u32At(offsets, row);
+  at += prefixLength(at, <u32> (end - at));
+  let state = scramble(seed + GOLDEN);
+  for (; at < end; at += 8) {
+    state = scramble(state ^ (end - at < 8 ? firstBytes(load<u64>(at), <u32> (end - at)) : load<u64>(at)));
+  }
+  return state >> 11;
+}
+
+export function drawLots(seed: i64, offsets: usize, data: usize, rows: u32, slots: usize): void {
+  for (let row: u32 = 0; row < rows; row++) setI64(slots, row, drawOf(seed, offsets, data, row));
+}
+
 export function markSampled(
   seed: i64,
   rate: f64,
@@ -94,14 +105,8 @@ export function markSampled(
   marks: usize,
 ): void {
   for (let row: u32 = 0; row < rows; row++) {
-    const end = data + u32At(offsets, row + 1);
-    let at = data + u32At(offsets, row);
-    at += prefixLength(at, <u32> (end - at));
-    let state = scramble(seed + GOLDEN);
-    for (; at < end; at += 8) {
-      state = scramble(state ^ (end - at < 8 ? firstBytes(load<u64>(at), <u32> (end - at)) : load<u64>(at)));
-    }
-    if (load<u8>(valid + row) && <f64> (state >> 11) < rate * 9007199254740992.0) store<u8>(marks + row, 1);
+    const isDrawn = <f64> drawOf(seed, offsets, data, row) < rate * 9007199254740992.0;
+    if (load<u8>(valid + row) && isDrawn) store<u8>(marks + row, 1);
   }
 }
 

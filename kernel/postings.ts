@@ -86,7 +86,7 @@ function listBlocks(entries: usize, first: u32, end: u32, list: usize): u32 {
 }
 
 /**
- * Writes the pages of one partition and returns their address. `ends` gets where each ends. A key keeps `spareBits`
+ * Writes the pages of one partition and returns their address. `starts` and `ends` bound each. A key keeps `spareBits`
  * more bits than tell the keys apart. One that is in over `maxListed` blocks is written as being in all.
  */
 export function encodePostings(
@@ -97,6 +97,7 @@ export function encodePostings(
   spareBits: i32,
   allBlocks: u32,
   maxListed: u32,
+  starts: usize,
   ends: usize,
 ): usize {
   const wantedBits = <i32> (partitionBits + bitsOfDistinct(entries, count)) + spareBits;
@@ -123,6 +124,7 @@ export function encodePostings(
 
     rewind(out);
     allocate((keyCount + 1) * MAX_KEY_BYTES + <usize> postings * MAX_BLOCK_BYTES);
+    setU32(starts, page, out - start);
     startWriting(out);
     putBits(keyBits, WIDTH_BITS);
     putGamma(keyCount + 1);

@@ -6,9 +6,10 @@
 //
 // A finder is seven 32-bit words, named below. An edge is 16 bytes: its node and code point as one key, then its child.
 
-import { alphanumerics, AMPERSAND, BACKSLASH, CASE_BITS, GREATER_THAN, LESS_THAN, SPACE } from "./ascii";
+import { alphanumerics, BACKSLASH, CASE_BITS, SPACE } from "./ascii";
 import { codePointEnd, entryOf, FOLDED, LETTER, readCodePoint, UNSPACED } from "./code-points";
 import { firstBytes, GOLDEN } from "./dictionary";
+import { entityByte, entityLength } from "./entities";
 import { allocate, allocateZeroed, setU32, u32At } from "./memory";
 
 const EDGES = 0;
@@ -26,12 +27,6 @@ const ANY_ENDING = 2;
 const ROOT: u32 = 1;
 const FILTER_BITS = 16;
 const WINDOW_BYTES: usize = 64;
-
-// The three entities as little-endian words. The last is followed by a semicolon.
-const WORD_LT: u32 = 0x3b746c26;
-const WORD_GT: u32 = 0x3b746726;
-const WORD_AMP: u32 = 0x706d6126;
-const SEMICOLON: u8 = 0x3b;
 
 /** `keyBytes` is at most 7, and no longer than any term that is only the start of a word. */
 export function makeWordFinder(codePoints: u32, keyBytes: u32, startsWithPunctuation: bool): usize {
@@ -96,13 +91,6 @@ function isPunctuation(byte: u32): bool {
   return byte > SPACE && byte < 0x7f && !(entryOf(byte) & LETTER);
 }
 
-/** 0 where no entity stands at `at`. */
-function entityLength(at: usize, end: usize): usize {
-  const word = load<u32>(at);
-  if (word == WORD_LT || word == WORD_GT) return at + 4 <= end ? 4 : 0;
-  return word == WORD_AMP && load<u8>(at, 4) == SEMICOLON && at + 5 <= end ? 5 : 0;
-}
-
 /** Where the character that `readVisible` last gave ends. */
 let visibleEnd: usize = 0;
 
@@ -112,7 +100,7 @@ function readVisible(at: usize, end: usize): u32 {
   const entity = entityLength(at, end);
   if (entity) {
     visibleEnd = at + entity;
-    return entryOf(entity == 5 ? AMPERSAND : load<u32>(at) == WORD_LT ? LESS_THAN : GREATER_THAN);
+    return entryOf(entityByte(at));
   }
   const entry = entryOf(readCodePoint(at));
   visibleEnd = codePointEnd;

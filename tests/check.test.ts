@@ -53,7 +53,7 @@ test("a damaged or newer manifest stops readers, and check says what to do", asy
   box.write(`${MONTH}/_manifest.json`, manifest.slice(0, 99));
   assert.match((await box.exits(1, "query")).stderr, /damaged; arctic check/);
   assert.deepEqual(await problems(box, " --repair"), ["its manifest is damaged"]);
-  box.write(`${MONTH}/_manifest.json`, manifest.replace('"format": 1', '"format": 2'));
+  box.write(`${MONTH}/_manifest.json`, manifest.replace('"format": 1', '"format": 3'));
   assert.match((await box.exits(1, "process RC_2006-01.jsonl --force")).stderr, /upgrade arctic/);
   Deno.removeSync(box.path(MONTH, "_manifest.json"));
   assert.deepEqual(await problems(box), ["its shards have no manifest"]);

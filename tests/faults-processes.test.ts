@@ -58,7 +58,7 @@ test("a closed pipe ends a reader quietly, and changes no exit code", async (box
 });
 
 // Small shards are read many at once, larger ones singly. Either way there must be more than the reader looks ahead.
-for (const [scope, rows, total] of [["2031-01", 10, 3000], ["data/work/months/comments/2031-01", 4001, 40_000]]) {
+for (const [scope, rows, total] of [["2031-01", 10, 3000], ["data/work/months/comments/2031-01", 4001, 160_000]]) {
   test(`query ${scope} never mixes a unit with the one that replaces it`, async (box) => {
     // The two have as many rows in each shard, so only their contents tell them apart.
     const write = (seed) => box.write("RC_2031-01.jsonl", jsonl([...corpus("comments", "2031-01", total, seed)]));
@@ -90,7 +90,7 @@ const DEATHS = {
 for (const name of COMMANDS) {
   test(`${name} reports a thread that dies, and finishes when run again`, async (box) => {
     await using scenario = await Scenario.start(box, name);
-    for (const role of name === "forget" ? ["worker"] : ["decoder", "worker"]) {
+    for (const role of ["forget", "index"].includes(name) ? ["worker"] : ["decoder", "worker"]) {
       for (const [when, death] of Object.entries(DEATHS)) {
         await scenario.reset();
         useBundle(box, `if (self.name === "${role}") ${death}`);

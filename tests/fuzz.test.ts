@@ -93,8 +93,6 @@ test("a spreadsheet's separators never become part of a term", async (box) => {
   assert.deepEqual(await termsOf("a.csv", 'sep=,\r\n#tag,,\r\n"a, b",,\r\n,,\r\n" c ",,\r\n'), expected);
   assert.deepEqual(await termsOf("a.CSV", '#tag;\n"a, b";\n" c ";'), expected);
   assert.deepEqual(await termsOf("a.txt", '#tag\t\na, b\t\n" c "\t'), expected);
-  assert.deepEqual(await termsOf("a.txt", "new\u00a0york"), ["new\u00a0york", "new york"]);
-  assert.deepEqual(await termsOf("a.txt", "“don’t”"), ["“don’t”", `"don't"`]);
   await assert.rejects(termsOf("a.csv", "one\ntwo,checked"), /line 2 has 2 columns/);
   await assert.rejects(termsOf("a.txt", "one\tchecked"), /line 1 has 2 columns/);
   await assert.rejects(termsOf("a.csv", '"one\ncell"'), /line 1 has a stray quote/);

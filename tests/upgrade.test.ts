@@ -59,12 +59,15 @@ test("an indexed store of format 2 answers from its index", async (box) => {
   useFixture(box, "store-v2");
   assert.doesNotMatch((await box.ok("check --repair --deep")).stderr, /rewrote/);
   // Without the other shards, only a look-up can succeed.
-  for (const shard of [0, 2]) Deno.removeSync(box.path(`data/work/months/comments/2031-01/00${shard}.parquet`));
+  const remove = (shard) => Deno.removeSync(box.path(`data/work/months/comments/2031-01/${shard}.parquet`));
+  remove("000");
+  // Ids share their lists, and these share one with an id of the last shard.
+  assert.equal(await idsOf(box, "query --id b1,b2"), "b1 b2");
+  remove("002");
   const lookUps = [
     "r/b",
     "--author by_b",
     "--link-id pb",
-    "--id b1,b2",
     "--word ЁЖИКB",
     "--word extraordinaryb",
     "--contains narybone",

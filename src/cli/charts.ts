@@ -1,13 +1,33 @@
 // Charts of counts. They are shown only on a terminal, and only when no output format was chosen.
 
-import { type Month, monthsBetween } from "../records/months.ts";
+import type { CountRow } from "../formats/chart/series.ts";
 import { sparks } from "../formats/text/sparks.ts";
+import { type Month, monthsBetween } from "../records/months.ts";
 
 const EIGHTHS = " ▏▎▍▌▋▊▉";
 
-export function bar(count: number, max: number, cells: number): string {
+/** A column without a name, since it only pictures another. */
+export const BAR = " ";
+
+function bar(count: number, max: number, cells: number): string {
   const eighths = Math.ceil(count / max * cells * 8) || 0;
   return ("█".repeat(eighths >> 3) + EIGHTHS[eighths & 7]).trimEnd();
+}
+
+export function withBars(rows: CountRow[], measure: string, cells: number): CountRow[] {
+  const largest = rows.reduce((largest, row) => Math.max(largest, Number(row[measure])), 0);
+  return rows.map((row) => ({ ...row, [BAR]: bar(Number(row[measure]), largest, cells) }));
+}
+
+/** Where the values do not fit, a block stands for the mean of several. One that is undefined is a gap. */
+export function sparkline(values: (number | undefined)[], width: number): string {
+  const blocks = Map.groupBy(values, (_, place) => Math.floor(place / Math.ceil(values.length / width)));
+  const means = Array.from(blocks.values(), (block) => {
+    const known = block.filter((value) => value !== undefined);
+    return known.length ? known.reduce((sum, value) => sum + value) / known.length : undefined;
+  });
+  const max = Math.max(...means.map((mean) => mean ?? 0));
+  return means.map((mean) => mean === 0 ? "_" : sparks([mean], max)).join("");
 }
 
 /** One line from the first month to the last. Where they do not fit, a block stands for several. */

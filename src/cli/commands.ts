@@ -8,6 +8,7 @@ const COMMANDS = {
   "catalog refresh": () => import("./commands/catalog-refresh.ts"),
   check: () => import("./commands/check.ts"),
   completions: () => import("./commands/completions.ts"),
+  count: () => import("./commands/count.ts"),
   entityInfo: () => import("./commands/entity-info.ts"),
   extract: () => import("./commands/extract.ts"),
   forget: () => import("./commands/forget.ts"),

@@ -1,9 +1,12 @@
 // What each command may reach. Its work runs in a thread that has these permissions and no others.
 
+import { dirname } from "node:path";
+import { UsageError } from "../runtime/errors.ts";
 import { statIfExists } from "../runtime/files.ts";
 import type { Role } from "../runtime/thread.ts";
-import { EXTRACTION_FILE, MANIFEST_FILE } from "../store/manifest.ts";
+import { EXTRACTION_FILE, MANIFEST_FILE, TOTALS_FOLDER } from "../store/manifest.ts";
 import type { Invocation } from "./commands.ts";
+import { listValues } from "./list-flags.ts";
 import type { SelectionFlags } from "./selection.ts";
 import { absolutePath, expandHome, type Settings } from "./settings.ts";
 
@@ -20,18 +23,20 @@ export interface Reach {
 const listFiles = (...lists: (string[] | undefined)[]): string[] =>
   lists.flatMap((list) => list ?? []).filter((item) => item.startsWith("@")).map((item) => expandHome(item.slice(1)));
 
-function selectionFiles(
-  { subreddit, author, excludeAuthor, id, linkId, word, contains, pseudonymize }: SelectionFlags,
-): (string | undefined)[] {
-  return [
-    ...listFiles(subreddit, author, excludeAuthor, id, linkId, word, contains),
-    pseudonymize && expandHome(pseudonymize),
-  ];
+function selectionFiles(flags: SelectionFlags): (string | undefined)[] {
+  return [...listFiles(listValues(flags)), flags.pseudonymize && expandHome(flags.pseudonymize)];
 }
 
-/** Where the record of an extraction would be, if `input` were one of its folders or files. */
-function extractionFilesAbove(input: string): string[] {
-  return ["..", "../.."].map((up) => `${input}/${up}/${EXTRACTION_FILE}`);
+/** The inputs, and where the records of an extraction would be if one of them were a folder or a file in it. */
+function withExtractionsAbove(...inputs: (string | undefined)[]): string[] {
+  const above = ["..", "../.."].flatMap((up) => [`${up}/${EXTRACTION_FILE}`, `${up}/${TOTALS_FOLDER}`]);
+  return inputs.flatMap((input) => input === undefined ? [] : [input, ...above.map((path) => `${input}/${path}`)]);
+}
+
+/** The command's thread may see the chart, and not the folder that it is in. */
+function chartFile(path?: string): string | undefined {
+  if (path === undefined || statIfExists(dirname(expandHome(path)))?.isDirectory) return path && expandHome(path);
+  throw new UsageError(`--chart: there is no folder ${dirname(path)}`);
 }
 
 /** A unit that is named itself is locked and swapped in the folder above it. */
@@ -49,17 +54,29 @@ export async function reachOf({ name, args }: Invocation, settings: Settings): P
   switch (name) {
     case "process":
       return {
-        read: [...args.inputs, ...args.inputs.flatMap(extractionFilesAbove)],
+        read: withExtractionsAbove(...args.inputs),
         write: [args.out],
         threads: ["decoder", "worker"],
       };
     case "index":
       return { write: args.scopes.map(folderToIndex), threads: ["worker"] };
     case "query":
-      return { read: [args.scope, ...selectionFiles(args.flags)], threads: ["worker"] };
+      return {
+        read: [...withExtractionsAbove(args.scope), ...selectionFiles(args.flags)],
+        write: [args.out],
+        threads: ["worker"],
+      };
+    case "count":
+      return {
+        read: [...withExtractionsAbove(...args.scopes), ...selectionFiles(args.flags)],
+        write: [chartFile(args.chart)],
+        threads: ["worker"],
+      };
+    case "sql":
+      return { read: [args.scope] };
     case "extract":
       return {
-        read: [...args.inputs, ...args.inputs.flatMap(extractionFilesAbove), ...selectionFiles(args.flags)],
+        read: [...withExtractionsAbove(...args.inputs), ...selectionFiles(args.flags)],
         write: [args.out],
         net: args.pull || [],
         threads: ["decoder", "worker"],

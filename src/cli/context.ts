@@ -23,6 +23,7 @@ export class Context {
     this.stdout = {
       color: color.stdout,
       width: isTerminal ? terminalWidth() : undefined,
+      holdNotes: isTerminal && Deno.stderr.isTerminal() ? this.screen.holdNotes : undefined,
       write: async (bytes): Promise<boolean> => {
         if (isTerminal) this.screen.clearBars();
         try {

@@ -1,6 +1,7 @@
 // List flags: commas, repeats, and `@file`.
 
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { hasWord } from "../engine/select/search-syntax.ts";
 import {
   itemsOfList,
   type ListKind,
@@ -8,6 +9,7 @@ import {
   type TableRow,
   withoutFormulaGuard,
 } from "../formats/text/list-file.ts";
+import { STDIN } from "../records/dump-names.ts";
 import { IdSet, keysOfIds, type SharedIds } from "../records/id-set.ts";
 import { fullname, hasPrefix, type IdsByType, type RecordId } from "../records/ids.ts";
 import { type EntityKind, isNobody, parseEntity, parseId } from "../records/names.ts";
@@ -18,6 +20,7 @@ import { expandHome } from "./settings.ts";
 
 const MAX_LIST_BYTES = 256 * 1024 * 1024;
 const IDS_AT_ONCE = 10_000;
+const nameOfList = (path: string): string => path === STDIN ? "standard input" : path;
 const INVISIBLE = /[\u200b-\u200f\u2060\ufeff]/g;
 
 function listOfNames(headers: string[], loneHeaders: string[], itemOf?: ListKind["itemOf"]): ListKind {
@@ -51,11 +54,23 @@ function termsKind(path: string): ListKind {
   };
 }
 
+const TOO_LARGE = "it is larger than 256 MiB";
+
+function readStdin(): Uint8Array {
+  const chunks: Uint8Array[] = [];
+  const buffer = new Uint8Array(64 * 1024);
+  for (let total = 0, count; (count = Deno.stdin.readSync(buffer)) !== null; total += count) {
+    if (total > MAX_LIST_BYTES) throw new Error(TOO_LARGE);
+    chunks.push(buffer.slice(0, count));
+  }
+  return Buffer.concat(chunks);
+}
+
 function readListFile(path: string, flag: string): string {
   let bytes;
   try {
-    if (Deno.statSync(expandHome(path)).size > MAX_LIST_BYTES) throw new Error("it is larger than 256 MiB");
-    bytes = Deno.readFileSync(expandHome(path));
+    if (path !== STDIN && Deno.statSync(expandHome(path)).size > MAX_LIST_BYTES) throw new Error(TOO_LARGE);
+    bytes = path === STDIN ? readStdin() : Deno.readFileSync(expandHome(path));
   } catch (error) {
     const hint = /^--(word|contains)$/.test(flag) ? "; write @@ for a term that starts with @" : "";
     throw new UsageError(`${flag}: cannot read the list ${path}: ${messageOf(error)}${hint}`);
@@ -71,9 +86,9 @@ function* parseFile<Item>(
   what: string,
   parse: (text: string) => Item | undefined,
 ): Generator<Item> {
-  const where = (line: number): string => `${flag}: ${path} line ${line}`;
+  const where = (line: number): string => `${flag}: ${nameOfList(path)} line ${line}`;
   const notText = (): UsageError =>
-    new UsageError(`${flag}: ${path} is not UTF-8 text; save it as UTF-8, one item a line`);
+    new UsageError(`${flag}: ${nameOfList(path)} is not UTF-8 text; save it as UTF-8, one item a line`);
   const content = readListFile(path, flag);
   if (content.includes("\0")) throw notText();
   for (const { text, line } of itemsOfList(content, kind, where)) {
@@ -112,7 +127,9 @@ function withoutNobody(names: string[], value: string, flag: string): string[] {
   const people = names.filter((name) => !isNobody(name));
   if (!value.startsWith("@") || people.length === 0 || people.length === names.length) return names;
   const nobody = names.find(isNobody);
-  log.warn`${flag}: left out ${nobody} in ${value.slice(1)}, which is no one user; give it on its own to include it`;
+  log.warn`${flag}: left out ${nobody} in ${
+    nameOfList(value.slice(1))
+  }, which is no one user; give it on its own to include it`;
   return people;
 }
 
@@ -168,17 +185,12 @@ export function threadSet(values: string[], flag: string): SharedIds {
   return packByType(idList(values, flag, THREADS).map(asSubmission)).submissions;
 }
 
-/** Editors curl quotes as they are typed, and pasted text has no-break spaces. */
-function plainSpelling(term: string): string {
-  return term.replace(/[\u00a0\u202f]/g, " ").replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
-}
-
-/** A term may hold commas, so each flag or line is one. A file's terms are searched for in both spellings. */
+/** A term may hold commas, so each flag or line is one. */
 export function termList(values: string[], flag: string): string[] {
   const terms = values.flatMap((value) => {
     if (!/^@[^@]/.test(value)) return [value.replace(/^@@/, "@")];
     const path = value.slice(1);
-    return [...parseFile(path, flag, termsKind(path), "a term", (term) => [term, plainSpelling(term)])].flat();
+    return [...parseFile(path, flag, termsKind(path), "a term", (term) => term)];
   });
   refuseEmpty(terms.length, flag);
   if (terms.includes("")) throw new UsageError(`${flag}: a term is empty`);
@@ -187,7 +199,7 @@ export function termList(values: string[], flag: string): string[] {
 
 export function wordList(values: string[], flag: string): string[] {
   const terms = termList(values, flag);
-  const empty = terms.find((term) => /^\s*\*?\s*$/.test(term));
+  const empty = terms.find((term) => !hasWord(term));
   if (empty !== undefined) throw new UsageError(`${flag}: "${empty}" has no word in it`);
   return terms;
 }

@@ -1,5 +1,9 @@
 // The one way that results reach standard output or a file.
 
+import { type Layout, type OutputOptions, planLayout } from "../formats/text/layout.ts";
+import { render, type Rendered, renderHeader } from "../formats/text/render.ts";
+import type { MarkedLines, TableStyle, TableWriter } from "../formats/text/table.ts";
+import { WorkbookWriter } from "../formats/text/workbook.ts";
 import {
   type Batch,
   columnOf,
@@ -9,10 +13,11 @@ import {
   toTable,
   type Value,
 } from "../records/batch.ts";
-import { type Layout, type OutputOptions, planLayout } from "../formats/text/layout.ts";
-import { render, type Rendered, renderHeader } from "../formats/text/render.ts";
-import type { TableStyle, TableWriter } from "../formats/text/table.ts";
-import { withScratch } from "../runtime/kernel.ts";
+import { UsageError } from "../runtime/errors.ts";
+import { kernel, withScratch } from "../runtime/kernel.ts";
+import { log } from "../runtime/log.ts";
+import { spellCount } from "../runtime/wording.ts";
+import type { NoteHold } from "./screen.ts";
 
 const FLUSH_MS = 2000;
 
@@ -23,6 +28,8 @@ export type Write = (bytes: Uint8Array) => Promise<boolean>;
 
 export interface Destination extends Omit<TableStyle, "header"> {
   write: Write;
+  /** Given where notes go to the same terminal. */
+  holdNotes?(): NoteHold;
 }
 
 export class Printer {
@@ -31,9 +38,17 @@ export class Printer {
   #hasBegun = false;
   #flusher?: ReturnType<typeof setInterval>;
   #table?: Promise<TableWriter>;
+  #workbook?: Promise<WorkbookWriter>;
+  #notes?: NoteHold;
+  #guardedCells = 0;
+  markedLines?: MarkedLines;
   #writing: Promise<void> = Promise.resolve();
 
-  constructor(readonly layout: Layout, readonly options: OutputOptions, readonly destination: Destination) {}
+  constructor(readonly layout: Layout, readonly options: OutputOptions, readonly destination: Destination) {
+    if (layout.format === "xlsx" && destination.width) {
+      throw new UsageError("-o xlsx writes a workbook, which a terminal cannot show; add > FILE.xlsx");
+    }
+  }
 
   /** False after the limit, or when the pipe has closed. */
   get wantsMore(): boolean {
@@ -56,12 +71,19 @@ export class Printer {
     if (this.#hasBegun) return this.#writing;
     this.#hasBegun = true;
     const { bom, header } = this.options;
+    if (this.layout.format === "xlsx") {
+      const write = (bytes: Uint8Array): Promise<void> => this.#write(bytes);
+      this.#workbook = import("../formats/text/workbook.ts").then(({ WorkbookWriter }) =>
+        new WorkbookWriter(this.layout.fields, header, write)
+      );
+    }
     if (bom && /^[ct]sv$/.test(this.layout.format)) this.#write(encode("\ufeff"));
     return header ? this.#write(renderHeader(this.layout)) : this.#writing;
   }
 
   /** Rows that `render` has already made into bytes. */
-  printRendered(pieces: Rendered, rows: number): Promise<void> {
+  printRendered(pieces: Rendered, rows: number, guardedCells = 0): Promise<void> {
+    this.#guardedCells += guardedCells;
     if (rows === 0) return this.#writing;
     this.begin();
     if (this.rows === 0 && this.layout.format === "json") pieces[0].set(encode("["));
@@ -70,23 +92,42 @@ export class Printer {
     return this.#writing;
   }
 
+  #writeTable(lines: string): Promise<void> {
+    if (lines) this.#notes ??= this.destination.holdNotes?.();
+    return this.#write(encode(lines));
+  }
+
+  /** A run of days must hold back neither its first rows nor its notes until it ends. */
+  async #catchUp(writer: TableWriter): Promise<void> {
+    await this.#writeTable(writer.flush());
+    if (!this.#notes?.isOverdue) return;
+    // The table ends before the notes, and another begins after them.
+    writer.restart();
+    await this.#write(encode("\n"));
+    this.#notes?.[Symbol.dispose]();
+    this.#notes = undefined;
+  }
+
   async #print(build: (room: number) => Table): Promise<void> {
     const { format, fields } = this.layout;
     if (format === "table") {
       const style = { ...this.destination, header: this.options.header };
-      this.#table ??= import("../formats/text/table.ts").then(({ TableWriter }) => new TableWriter(fields, style));
+      this.#table ??= import("../formats/text/table.ts").then(({ TableWriter }) =>
+        new TableWriter(fields, style, this.markedLines)
+      );
     }
-    const writer = await this.#table;
+    if (format === "xlsx") this.begin();
+    const [writer, workbook] = [await this.#table, await this.#workbook];
     if (!this.wantsMore) return;
     await withScratch(() => {
       const table = build(this.#room);
-      if (!writer) return this.printRendered(render(this.layout, table), table.rows);
-      this.rows += table.rows;
-      // A run of days must not hold its first rows back until it ends.
-      if (this.destination.width) {
-        this.#flusher ??= setInterval(() => this.#write(encode(writer.flush())).catch(() => {}), FLUSH_MS);
+      if (!writer && !workbook) {
+        return this.printRendered(render(this.layout, table), table.rows, kernel.takeGuardedCells());
       }
-      return this.#write(encode(writer.add(table)));
+      this.rows += table.rows;
+      if (!writer) return workbook!.add(table);
+      if (this.destination.width) this.#flusher ??= setInterval(() => this.#catchUp(writer).catch(() => {}), FLUSH_MS);
+      return this.#writeTable(writer.add(table));
     });
   }
 
@@ -105,11 +146,22 @@ export class Printer {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    const writer = await this.#table;
+    using _notes = this.#notes;
+    const [writer, workbook] = [await this.#table, await this.#workbook];
     clearInterval(this.#flusher);
+    this.#workbook = undefined;
+    await workbook?.finish();
     if (writer) await this.#write(encode(writer.finish()));
     if (this.layout.format === "json") await this.#write(encode(this.rows ? "\n]\n" : "[]\n"));
     await this.#writing;
+    if (workbook?.cutCells) {
+      log.warn`cut ${spellCount(workbook.cutCells)} cells to the 32,767 characters that a spreadsheet allows`;
+    }
+    if (this.#guardedCells) {
+      const count = spellCount(this.#guardedCells);
+      log
+        .info`put ' before ${count} cells that a spreadsheet would run as formulas; --verbatim and -o xlsx leave them as they are`;
+    }
   }
 }
 

@@ -1,12 +1,15 @@
 // Where selected comments and submissions are printed, and so which of their columns are read.
 
 import type { PartialResult, Sink } from "../engine/plan.ts";
-import { DERIVED_FIELDS } from "../engine/sinks/projection.ts";
-import { type FieldChoice, type OutputOptions, planLayout } from "../formats/text/layout.ts";
+import type { Question } from "../engine/question.ts";
+import type { Shape } from "../engine/reading.ts";
+import { hasTextRule } from "../engine/select/selection.ts";
+import { type Layout, type OutputOptions, planLayout } from "../formats/text/layout.ts";
 import type { TreeRecord } from "../formats/text/thread-tree.ts";
-import type { RecordConsumer, Shape } from "../jobs/record-consumer.ts";
-import { valuesOf } from "../records/batch.ts";
-import { fieldNames, RECORD_TYPES, TEXT_FIELDS } from "../records/schema.ts";
+import type { RecordConsumer } from "../jobs/output.ts";
+import { rowsOf } from "../records/batch.ts";
+import { DERIVED_FIELDS } from "../records/derived-fields.ts";
+import { COMPUTED_FIELDS, fieldNames, RECORD_TYPES, TEXT_FIELDS } from "../records/schema.ts";
 import { release } from "../runtime/buffers.ts";
 import { log } from "../runtime/log.ts";
 import type { Context } from "./context.ts";
@@ -16,33 +19,40 @@ import { type Destination, Printer } from "./printer.ts";
 const AT_A_GLANCE = ["created_at", "subreddit", "author", "score", "text"];
 const MAX_TREE_RECORDS = 100_000;
 
-function fieldChoice(shapes: Shape[], isGlance: boolean): FieldChoice {
+/** With `atAGlance`, those fields and the usual few are all that is printed unless others are named. */
+export function layOutRecords(shapes: Shape[], options: OutputOptions, atAGlance?: string[]): Layout {
   const types = RECORD_TYPES.filter((type) => shapes.some((shape) => shape.type === type));
   const inTypeOrder = types.flatMap((type) => shapes.filter((shape) => shape.type === type));
   const held = [...new Set(inTypeOrder.flatMap((shape) => shape.fields))];
-  const shown = isGlance ? AT_A_GLANCE : held;
-  return {
-    valid: [...new Set([...RECORD_TYPES.flatMap((type) => fieldNames(type)), ...held, ...DERIVED_FIELDS])],
+  const shown = atAGlance ? [...new Set([...AT_A_GLANCE, ...atAGlance])] : held;
+  return planLayout(options, {
+    valid: [
+      ...new Set([...RECORD_TYPES.flatMap((type) => fieldNames(type)), ...held, ...DERIVED_FIELDS, ...COMPUTED_FIELDS]),
+    ],
     usual: types.length > 1 ? [...new Set(["type", ...shown])] : shown,
     url: "permalink",
     raw: types.flatMap((type) => TEXT_FIELDS[type]),
-  };
+  });
+}
+
+/** Undefined where each record is printed with its own. */
+export function printedFields({ ownFields, fields }: Layout): string[] | undefined {
+  return ownFields ? undefined : [...new Set(fields)];
 }
 
 export class PrintedRecords extends Printer implements RecordConsumer {
   readonly sink: Sink;
 
-  constructor(shapes: Shape[], options: OutputOptions, destination: Destination, isGlance = false) {
-    super(planLayout(options, fieldChoice(shapes, isGlance)), options, destination);
-    const { layout } = this;
-    const fields = layout.ownFields ? undefined : [...new Set(layout.fields)];
-    // Only this thread can count up to a limit, or align a table.
-    const isMadeHere = options.limit > 0 || layout.format === "table";
-    this.sink = isMadeHere ? { kind: "rows", fields, limit: options.limit } : { kind: "text", fields, layout };
+  constructor(layout: Layout, options: OutputOptions, destination: Destination, helpers?: string[]) {
+    super(layout, options, destination);
+    const fields = printedFields(layout);
+    // Only this thread can count up to a limit, align a table or add to a workbook.
+    const isMadeHere = options.limit > 0 || layout.format === "table" || layout.format === "xlsx";
+    this.sink = isMadeHere ? { kind: "rows", fields, helpers, limit: options.limit } : { kind: "text", fields, layout };
   }
 
-  async take({ rows, text, batch }: PartialResult): Promise<void> {
-    if (text) await this.printRendered(text, rows);
+  async take({ rows, text, guardedCells, batch }: PartialResult): Promise<void> {
+    if (text) await this.printRendered(text, rows, guardedCells);
     if (batch) await this.printBatch(batch);
     for (const { buffer } of text ?? (batch ? [batch] : [])) release(buffer);
   }
@@ -64,12 +74,8 @@ class PrintedTrees implements RecordConsumer {
     return this.#records.length < MAX_TREE_RECORDS;
   }
 
-  take({ batch }: PartialResult): Promise<void> {
-    const columns = batch?.columns.map(({ name }) => ({ name, values: valuesOf(batch, name) })) ?? [];
-    for (let row = 0; row < (batch?.rows ?? 0); row++) {
-      this.#records.push(Object.fromEntries(columns.map(({ name, values }) => [name, values[row]])));
-    }
-    return Promise.resolve();
+  take({ batch }: PartialResult): void {
+    for (const record of batch ? rowsOf(batch) : []) this.#records.push(record);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -83,14 +89,22 @@ class PrintedTrees implements RecordConsumer {
   }
 }
 
-/** A terminal that has not been asked for anything else gets a short table, or with `threads` a tree. */
+/** A terminal that has not been asked for anything else gets a short table, or for whole threads a tree. */
 export async function openRecordOutput(
   { settings: { output }, stdout, isGlance }: Context,
   shapes: Shape[],
-  threads = false,
+  { wholeThreads, sort = [], selection }: Omit<Question, "types">,
+  extras: string[],
 ): Promise<RecordConsumer> {
-  if (isGlance && threads) {
+  if (isGlance && wholeThreads && sort.length === 0) {
     return new PrintedTrees(await import("../formats/text/thread-tree.ts"), output.limit, stdout);
   }
-  return new PrintedRecords(shapes, output, stdout, isGlance);
+  const sortedBy = sort.map(({ field }) => field).filter((field) => field !== "created_utc");
+  const layout = layOutRecords(shapes, output, isGlance ? [...sortedBy, ...extras] : undefined);
+  if (layout.format !== "table" || !stdout.width || !hasTextRule(selection)) {
+    return new PrintedRecords(layout, output, stdout);
+  }
+  const printer = new PrintedRecords(layout, output, stdout, layout.fields.includes("text") ? ["selftext"] : undefined);
+  printer.markedLines = (await import("./matched-lines.ts")).matchedLines(selection, stdout.width);
+  return printer;
 }

@@ -1,7 +1,7 @@
 // What the argument of `query` stands for: the store, some months of it, a subreddit, a user, or a folder.
 
 import type { Selection } from "../engine/select/selection.ts";
-import type { Scope } from "../jobs/query/query.ts";
+import type { Scope } from "../jobs/query/shard-records.ts";
 import { looksLikeMonths, type Month, monthOf, REDDIT_BEGAN, resolveMonths } from "../records/months.ts";
 import { type Entity, parseEntity } from "../records/names.ts";
 import { NoDataError, UsageError } from "../runtime/errors.ts";
@@ -31,8 +31,11 @@ function entityScope({ kind, name }: Entity, selection: Selection): ResolvedScop
   const names = (selection[list] ?? [name]).filter((listed) => listed === name);
   const { pseudonyms } = selection;
   const named = pseudonyms && kind === "user" ? { ...pseudonyms, names: [...pseudonyms.names, name] } : pseudonyms;
-  const remedy = `try: arctic ${kind === "user" ? "user" : "sub"} ${name}`;
-  return { scope: STORE, selection: { ...selection, [list]: names, pseudonyms: named }, remedy };
+  const fetching = `try: arctic ${kind === "user" ? "user" : "sub"} ${name}`;
+  const scope: Scope = { kind: "store", subreddit: kind === "subreddit" ? name : undefined };
+  const isYear = kind === "subreddit" && /^20\d\d$/.test(name);
+  const remedy = isYear ? `for the year, write ${name}-01..${name}-12; for the subreddit, ${fetching}` : fetching;
+  return { scope, selection: { ...selection, [list]: names, pseudonyms: named }, remedy };
 }
 
 /** Undefined where the path holds no Parquet and the text may be a name instead. */

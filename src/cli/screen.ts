@@ -8,6 +8,15 @@ import type { RunningMeter } from "./meter-line.ts";
 
 const REDRAW_MS = 200;
 const PLAIN_LINE_MS = 10_000;
+/** Work that ends sooner shows no progress. */
+const FIRST_BAR_MS = 500;
+/** A note waits no longer than this for a table to end. */
+const MAX_HOLD_MS = 10_000;
+
+/** Keeps notes back until it is disposed of. */
+export interface NoteHold extends Disposable {
+  readonly isOverdue: boolean;
+}
 
 export function writeStderr(text: string): void {
   const bytes = new TextEncoder().encode(text);
@@ -32,6 +41,8 @@ export interface ScreenOptions {
 export class Screen {
   readonly #meters = new Set<RunningMeter>();
   #isClosed = false;
+  #heldNotes?: { text: string; time: number }[];
+  #barsFrom = 0;
   #timer?: ReturnType<typeof setInterval>;
   #bars?: { (text: string): void; clear(): void };
 
@@ -39,16 +50,35 @@ export class Screen {
 
   say(message: string, tone?: "red" | "yellow" | "dim"): void {
     if (this.#isClosed) return;
+    const safe = safeText(message);
+    const text = `${tone && this.options.color ? styleText(tone, safe, { validateStream: false }) : safe}\n`;
+    if (this.#heldNotes) return void this.#heldNotes.push({ text, time: performance.now() });
     this.clearBars();
-    const text = safeText(message);
-    writeStderr(`${tone && this.options.color ? styleText(tone, text, { validateStream: false }) : text}\n`);
+    writeStderr(text);
+  }
+
+  /** For as long as a table is being printed on the same terminal. */
+  readonly holdNotes = (): NoteHold => {
+    const notes = this.#heldNotes ??= [];
+    return {
+      get isOverdue(): boolean {
+        return notes.length > 0 && performance.now() - notes[0].time > MAX_HOLD_MS;
+      },
+      [Symbol.dispose]: () => this.#releaseNotes(),
+    };
+  };
+
+  #releaseNotes(): void {
+    this.clearBars();
+    for (const { text } of this.#heldNotes ?? []) writeStderr(text);
+    this.#heldNotes = undefined;
   }
 
   /** Nothing is shown after this. */
   close(): void {
     clearInterval(this.#timer);
     this.#meters.clear();
-    this.clearBars();
+    this.#releaseNotes();
     this.#isClosed = true;
   }
 
@@ -72,6 +102,7 @@ export class Screen {
         this.clearBars();
       },
     };
+    this.#barsFrom ||= performance.now() + FIRST_BAR_MS;
     this.#meters.add(meter);
     if (!this.options.quiet) this.#timer ??= setInterval(() => this.#tick(), REDRAW_MS);
     return meter;
@@ -86,6 +117,7 @@ export class Screen {
       if (meter.done || meter.samples.length) meter.samples.push({ time: now, done: meter.done });
       if (meter.samples.length > 30_000 / REDRAW_MS) meter.samples.shift();
     }
+    if (now < this.#barsFrom) return;
     if (!this.options.interactive && now - this.#lastPlainLine < PLAIN_LINE_MS) return;
     this.#lastPlainLine = now;
     const { meterLine } = await import("./meter-line.ts");

@@ -42,12 +42,12 @@ function readResult(result: DuckDBResult): SqlResult {
 }
 
 export async function runQuery(
-  { sql, segments, memoryMb, scratch, signal }: SqlQuery,
+  { sql, segments, names, memoryMb, scratch, signal }: SqlQuery,
 ): Promise<SqlResult & Disposable> {
   using stack = new DisposableStack();
   const files = segments.map(({ segment }) => segment.path);
   const { connection } = stack.use(await openDatabase({ memoryMb, scratch, signal, files }));
-  for (const type of RECORD_TYPES) await connection.run(createView(type, segments));
+  for (const type of RECORD_TYPES) await connection.run(createView(type, segments, names));
   const result = readResult(await streamStatements(connection, sql).catch(rethrow));
   const held = stack.move();
   return { ...result, [Symbol.dispose]: () => held.dispose() };

@@ -61,7 +61,7 @@ export class LineScreen {
   constructor(fields: Field[]) {
     const keys = keysOf(fields);
     for (const key of keys) this.#ordinary.set(key, ordinaryForm(fieldNamed(key)));
-    this.#member = new RegExp(String.raw`"(${keys.join("|")})"\s*:\s*`, "g");
+    this.#member = new RegExp(String.raw`"(${keys.map(RegExp.escape).join("|")})"\s*:\s*`, "g");
     this.#keepsLine = keys.includes(LINE);
   }
 

@@ -3,8 +3,9 @@
 import { Buffer } from "node:buffer";
 import { quotedIdentifier } from "@duckdb/node-api";
 import type { LiveSegment } from "../engine/sources/read-shards.ts";
+import type { SqlQuery } from "../jobs/duckdb-registry.ts";
 import { type RecordType, schemaOf } from "../records/schema.ts";
-import { filesArgument } from "./database.ts";
+import { filesArgument, textList } from "./database.ts";
 import { SQL_TYPES } from "./schema-sql.ts";
 
 const isWholeFile = ({ segment, superseded }: LiveSegment): boolean => !superseded && !segment.slice;
@@ -35,7 +36,7 @@ function unionOf(selects: string[]): string {
   return `(${unionOf(selects.slice(0, half))}) UNION ALL BY NAME (${unionOf(selects.slice(half))})`;
 }
 
-export function createView(type: RecordType, live: LiveSegment[]): string {
+export function createView(type: RecordType, live: LiveSegment[], { subreddits, authors }: SqlQuery["names"]): string {
   const segments = live.filter(({ segment }) => segment.part.type === type);
   const held = new Set(segments.flatMap(({ segment }) => segment.part.fields));
   const columns = schemaOf(type, [...held]).map(({ name, type }) =>
@@ -46,5 +47,9 @@ export function createView(type: RecordType, live: LiveSegment[]): string {
     ...readWholeFiles(segments.filter(isWholeFile)),
     ...segments.filter((segment) => !isWholeFile(segment)).map(readSomeRows),
   ];
-  return `CREATE VIEW ${type} AS ${unionOf(selects)}`;
+  const isAmong = (column: string, names?: string[]): string =>
+    names ? `lower(${column}) IN ${textList(names)}` : "true";
+  return `CREATE VIEW ${type} AS SELECT * FROM (${unionOf(selects)}) WHERE ${isAmong("subreddit", subreddits)} AND ${
+    isAmong("author", authors)
+  }`;
 }

@@ -11,6 +11,7 @@ import type { MaskCache } from "./copies/superseded.ts";
 import type { PartialResult, Plan, Sink, Source } from "./plan.ts";
 import { Pool } from "./pool.ts";
 import type { Selection } from "./select/selection.ts";
+import type { Part } from "./sources/part.ts";
 
 export interface EngineOptions {
   directories: Directories;
@@ -25,6 +26,8 @@ export interface RunOptions {
   history?: IdHistory;
   /** For shards: where to keep which rows are superseded. */
   cache?: MaskCache;
+  /** For shards: the parts that are not to be read. Their copies of records still win. */
+  skipped?: Set<Part>;
   /** What its progress is shown as. A dump has its name without one, and shards show none. */
   label?: string;
 }

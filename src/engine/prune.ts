@@ -43,11 +43,14 @@ function mayHaveName(asked?: string[], held?: string[]): boolean {
 
 /** `times` narrows the selection. */
 export function mayMatch(selection: Selection, summary: Summary, times?: Interval[]): boolean {
-  const { period, minScore, ids, subreddits, authors, threads } = selection;
+  const { period, minScore, maxScore, ids, subreddits, authors, threads, range } = selection;
   const { type, time, score } = summary;
   if (time && period && !touches([period], ...time)) return false;
   if (time && times && !touches(times, ...time)) return false;
   if (score && minScore !== undefined && score[1] < minScore) return false;
+  if (score && maxScore !== undefined && score[0] > maxScore) return false;
+  const bounds = range?.field === "score" ? score : range?.field === "created_utc" ? time : undefined;
+  if (bounds && (bounds[1] < range!.min || bounds[0] > range!.max)) return false;
   if (ids && !mayHaveId(ids[type], summary.id)) return false;
   if (threads && threads.ids.size + threads.orphans.size === 0) return false;
   return mayHaveName(subreddits ?? threads?.subreddits, summary.subreddits) && mayHaveName(authors, summary.authors);

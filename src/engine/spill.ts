@@ -1,54 +1,140 @@
-// Data that is too large for memory, divided into parts on disk. Workers then take a part each.
+// Data that may be too large for memory, in numbered parts. What does not fit goes to one file, which has no name.
 
-import { join } from "node:path";
-import { ifExistsSync } from "../runtime/files.ts";
+import { type Packed, type Partitioned, partsOf } from "../records/packed-rows.ts";
+import { release, takeBuffer } from "../runtime/buffers.ts";
+import { failedWriting } from "../runtime/errors.ts";
+import { openNamelessFile, readInto, writeAllSync } from "../runtime/files.ts";
+import { MIB } from "./budget.ts";
 
-/** Smaller pieces wait in memory, since opening a file costs as much as copying this. */
-const BUFFER_BYTES = 32 * 1024;
+const USUAL_MEMORY_BYTES = 32 * MIB;
+/** Small parts go to a worker together, up to this size. */
+const TASK_BYTES = 8 * MIB;
+/** A worker holds them several times over, in a heap of 4 GiB. */
+const MAX_TAKEN_BYTES = 512 * MIB;
+/** What a piece in memory takes beside its bytes. */
+const PIECE_OVERHEAD = 128;
 
-interface Waiting {
-  buffer: Uint8Array;
-  filled: number;
+interface Part {
+  bytes: number;
+  rows: number;
+  /** The start and the length of each run of it in the file. */
+  extents: number[];
+  /** They follow those. */
+  pieces: Uint8Array[];
 }
 
 export class Spill implements Disposable {
-  readonly #parts = new Map<string, Waiting>();
+  readonly #parts = new Map<number, Part>();
+  readonly #buffers: ArrayBuffer[] = [];
+  #heldBytes = 0;
+  #file?: Deno.FsFile;
+  #fileBytes = 0;
 
-  /** It makes the directory, and removes it when it is disposed of. */
-  constructor(readonly directory: string) {
-    Deno.mkdirSync(directory, { recursive: true });
+  constructor(readonly directory: string, readonly memoryBytes = USUAL_MEMORY_BYTES) {}
+
+  /** Of the parts that have not been taken. */
+  bytes = 0;
+
+  /** It takes over the buffer. `numberOf` gives the part that each partition joins. */
+  addAll(partitioned: Partitioned, numberOf = (partition: number): number => partition): void {
+    partsOf(partitioned).forEach((piece, partition) => {
+      if (piece.bytes.length) this.#addPiece(numberOf(partition), piece);
+    });
+    this.#hold(partitioned.bytes.buffer);
   }
 
-  #write(part: string, bytes: Uint8Array): void {
-    Deno.writeFileSync(join(this.directory, part), bytes, { append: true });
+  /** It takes over the buffer. */
+  add(number: number, packed: Packed): void {
+    this.#addPiece(number, packed);
+    this.#hold(packed.bytes.buffer);
   }
 
-  #flush(part: string, waiting: Waiting): void {
-    if (waiting.filled) this.#write(part, waiting.buffer.subarray(0, waiting.filled));
-    waiting.filled = 0;
+  #addPiece(number: number, { bytes, rows }: Packed): void {
+    const part = this.#parts.getOrInsertComputed(number, () => ({ bytes: 0, rows: 0, extents: [], pieces: [] }));
+    part.bytes += bytes.length;
+    part.rows += rows;
+    this.bytes += bytes.length;
+    part.pieces.push(bytes);
+    this.#heldBytes += PIECE_OVERHEAD;
   }
 
-  append(part: string, bytes: Uint8Array): void {
-    if (bytes.length === 0) return;
-    const waiting = this.#parts.getOrInsertComputed(part, () => ({ buffer: new Uint8Array(BUFFER_BYTES), filled: 0 }));
-    if (waiting.filled + bytes.length > BUFFER_BYTES) this.#flush(part, waiting);
-    if (bytes.length > BUFFER_BYTES) return this.#write(part, bytes);
-    waiting.buffer.set(bytes, waiting.filled);
-    waiting.filled += bytes.length;
+  #hold(buffer: ArrayBuffer): void {
+    this.#buffers.push(buffer);
+    this.#heldBytes += buffer.byteLength;
+    if (this.#heldBytes <= this.memoryBytes) return;
+    try {
+      this.#flush();
+    } catch (error) {
+      throw failedWriting(this.directory, error);
+    }
   }
 
-  /** Ends a part, and removes its file once `read` has used it. A part that got nothing has no path. */
-  async take<Result>(part: string, read: (path?: string) => Promise<Result>): Promise<Result> {
-    const waiting = this.#parts.get(part);
-    if (!waiting) return await read();
-    this.#flush(part, waiting);
-    this.#parts.delete(part);
-    const result = await read(join(this.directory, part));
-    await Deno.remove(join(this.directory, part));
-    return result;
+  #flush(): void {
+    const file = this.#file ??= openNamelessFile(this.directory);
+    file.seekSync(this.#fileBytes, Deno.SeekMode.Start);
+    for (const { pieces, extents } of this.#parts.values()) {
+      if (pieces.length === 0) continue;
+      const start = this.#fileBytes;
+      const isWorthJoining = pieces.length > 1 && pieces[0].length < 16 * 1024;
+      for (const bytes of isWorthJoining ? [Buffer.concat(pieces)] : pieces) {
+        writeAllSync(file, bytes);
+        this.#fileBytes += bytes.length;
+      }
+      extents.push(start, this.#fileBytes - start);
+      pieces.length = 0;
+    }
+    this.#buffers.splice(0).forEach(release);
+    this.#heldBytes = 0;
+  }
+
+  bytesOf(number: number): number {
+    return this.#parts.get(number)?.bytes ?? 0;
+  }
+
+  /** The parts that have anything, in order, in runs that are each worth a task. */
+  *runs(bytesOf = (number: number): number => this.bytesOf(number)): Generator<number[]> {
+    let run: number[] = [];
+    let bytes = 0;
+    for (const number of [...this.#parts.keys()].sort((a, b) => a - b)) {
+      if (run.length && bytes + bytesOf(number) > TASK_BYTES) {
+        yield run;
+        run = [];
+        bytes = 0;
+      }
+      run.push(number);
+      bytes += bytesOf(number);
+    }
+    if (run.length) yield run;
+  }
+
+  /** All that the parts were given, in order. They are gone afterwards. */
+  take(numbers: number[]): Packed {
+    const parts = numbers.flatMap((number) => this.#parts.get(number) ?? []);
+    const length = parts.reduce((sum, part) => sum + part.bytes, 0);
+    if (length > MAX_TAKEN_BYTES) {
+      throw new Error("that is more than can be sorted or joined at once; take fewer months at a time");
+    }
+    this.bytes -= length;
+    const bytes = new Uint8Array(takeBuffer(length), 0, length);
+    let filled = 0;
+    for (const { extents, pieces } of parts) {
+      for (let at = 0; at < extents.length; at += 2) {
+        this.#file!.seekSync(extents[at], Deno.SeekMode.Start);
+        filled += readInto(this.#file!, bytes.subarray(filled, filled + extents[at + 1]));
+      }
+      for (const piece of pieces) {
+        bytes.set(piece, filled);
+        filled += piece.length;
+      }
+    }
+    if (filled !== length) throw new Error(`rows that were set aside in ${this.directory} are lost`);
+    for (const number of numbers) this.#parts.delete(number);
+    return { bytes, rows: parts.reduce((sum, part) => sum + part.rows, 0) };
   }
 
   [Symbol.dispose](): void {
-    ifExistsSync(() => Deno.removeSync(this.directory, { recursive: true }));
+    this.#buffers.splice(0).forEach(release);
+    this.#file?.close();
+    this.#file = undefined;
   }
 }

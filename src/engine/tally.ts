@@ -1,6 +1,10 @@
 import { type Extent, joinExtents } from "../records/extent.ts";
 import type { PartialResult } from "./plan.ts";
 
+export function rowsReadFor({ rows, dropped }: PartialResult): number {
+  return Object.values(dropped).reduce((sum, count) => sum + count, rows);
+}
+
 /** The sum of a run's counts. `read` is `kept` plus all that is `dropped`. */
 export class Tally {
   read = 0;
@@ -11,17 +15,25 @@ export class Tally {
   readonly filledFields = new Set<string>();
   extent?: Extent;
 
-  add({ rows, dropped, skipped = [], otherRecords = 0, filledFields = [], extent }: PartialResult): void {
+  add(result: PartialResult): void {
+    const { rows, dropped, skipped = [], otherRecords = 0, filledFields = [], extent } = result;
     this.kept += rows;
-    this.read += rows;
-    for (const [rule, count] of Object.entries(dropped)) {
-      this.dropped[rule] = (this.dropped[rule] ?? 0) + count;
-      this.read += count;
-    }
+    this.read += rowsReadFor(result);
+    for (const [rule, count] of Object.entries(dropped)) this.dropped[rule] = (this.dropped[rule] ?? 0) + count;
     this.skipped += skipped.length;
     this.otherRecords += otherRecords;
     for (const name of filledFields) this.filledFields.add(name);
     if (extent) this.extent = joinExtents(this.extent, extent);
+  }
+
+  /** Of their counts alone. */
+  static sum(tallies: Tally[]): Tally {
+    const sum = new Tally();
+    for (const { kept, dropped, skipped } of tallies) {
+      sum.add({ rows: kept, dropped });
+      sum.skipped += skipped;
+    }
+    return sum;
   }
 
   /** Counts the results as they pass. */

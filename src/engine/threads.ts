@@ -1,8 +1,9 @@
 // Whole threads are two plans in a row: one finds the threads that hold a match, and one takes all of each.
 
 import { IdSet } from "../records/id-set.ts";
+import type { RecordType } from "../records/schema.ts";
 import type { Collected, Sink } from "./plan.ts";
-import type { Selection } from "./select/selection.ts";
+import { rewritingOf, type Selection } from "./select/selection.ts";
 
 export const THREADS_SINK: Sink = { kind: "threads" };
 
@@ -17,15 +18,18 @@ export class FoundThreads {
 }
 
 /**
- * The selection of the second plan. `search` runs the first, with `THREADS_SINK`, and adds its results to `found`.
+ * The selection of the second plan. `search` runs the first on the `types`, with `THREADS_SINK`, and adds to `found`.
  * What the user ruled out stays out. The rest of the selection has done its work.
  */
 export async function widenToThreads(
-  { subreddits, excludedAuthors, dropDeleted, pseudonyms }: Selection,
+  selection: Selection,
+  types: readonly RecordType[],
   search: (found: FoundThreads) => Promise<void>,
 ): Promise<Selection> {
+  const { subreddits, excludedAuthors, dropDeleted, dropBots } = selection;
   const found = new FoundThreads();
   await search(found);
   const threads = { ids: found.ids.share(), orphans: found.orphans.share(), subreddits };
-  return { threads, excludedAuthors, dropDeleted, pseudonyms };
+  const matching = selection.matching && { selection: { ...selection, matching: undefined, found: undefined }, types };
+  return { threads, excludedAuthors, dropDeleted, dropBots, matching, ...rewritingOf(selection) };
 }

@@ -1,21 +1,11 @@
 // The tasks that any worker of the pool can take. Each loads its own libraries, so a worker starts fast.
 
-import type {
-  IndexedGroup,
-  IndexingTask,
-  Partitioned,
-  PostingsTask,
-  VocabularySection,
-} from "../formats/index/build.ts";
-import type { EncodedGroup } from "../formats/parquet/group-writer.ts";
-import type { PendingGroup } from "../formats/parquet/row-groups.ts";
-import type { Batch } from "../records/batch.ts";
 import { kernel } from "../runtime/kernel.ts";
 import type { LookUp, LookUpTask } from "./index/look-up-task.ts";
-import type { SortTask } from "./index/partitions.ts";
 import type { PartialResult } from "./plan.ts";
 import type { Selection } from "./select/selection.ts";
 import { Selector } from "./select/selector.ts";
+import type { BatchTask } from "./sources/batch-task.ts";
 import type { ReadTask } from "./sources/read-task.ts";
 import type { Scan, ScanTask } from "./sources/scan-task.ts";
 
@@ -42,6 +32,10 @@ const encoding = lazily(() => import("../formats/parquet/group-writer.ts"));
 
 const lookingUp = lazily(() => import("./index/look-up-task.ts"));
 const sorting = lazily(() => import("./index/partitions.ts"));
+const rereading = lazily(() => import("./sources/batch-task.ts"));
+const merging = lazily(() => import("./groups/merge-task.ts"));
+const ordering = lazily(() => import("./sort/sort-task.ts"));
+const joining = lazily(() => import("./context/join-task.ts"));
 const indexing = lazily(() => import("../formats/index/build.ts"));
 
 export type TaskName = "scan" | "read";
@@ -76,22 +70,32 @@ export async function lookUp({ notice, task }: { notice: SelectionNotice; task: 
   return (await lookingUp()).lookUp((await selectorOf(notice)).selection, task);
 }
 
-export async function sort(task: SortTask): Promise<Batch[]> {
-  return (await sorting()).sortPartition(task);
+export async function readBatch(
+  { notice, task }: { notice: SelectionNotice; task: BatchTask },
+): Promise<PartialResult> {
+  return (await rereading()).readBatch(await selectorOf(notice), task);
 }
 
-export async function encodeIndexed(task: IndexingTask): Promise<IndexedGroup> {
-  return (await indexing()).encodeIndexedGroup(task);
+/** A task that is one function of a module. */
+function taskIn<Module extends Record<Name, (task: never) => unknown>, Name extends keyof Module>(
+  load: () => Promise<Module>,
+  name: Name,
+): (task: Parameters<Module[Name]>[0]) => Promise<ReturnType<Module[Name]>> {
+  return async (task) => (await load())[name](task) as ReturnType<Module[Name]>;
 }
 
-export async function mergePostings(task: PostingsTask): Promise<Partitioned> {
-  return (await indexing()).mergePostings(task);
-}
+export const sortBySubreddit = taskIn(sorting, "sortBySubreddit");
+export const encodeIndexed = taskIn(indexing, "encodeIndexedGroup");
+export const mergePostings = taskIn(indexing, "mergePostings");
+export const mergeVocabulary = taskIn(indexing, "mergeVocabulary");
+export const mergeGroups = taskIn(merging, "mergeGroups");
+export const countDistinct = taskIn(merging, "countDistinct");
+export const listDays = taskIn(merging, "listDays");
+export const tabulate = taskIn(merging, "tabulate");
+export const dealByKey = taskIn(ordering, "dealByKey");
+export const thinOut = taskIn(ordering, "thinOut");
+export const sortRange = taskIn(ordering, "sortRange");
+export const answerRequests = taskIn(joining, "answerRequests");
+export const fillContext = taskIn(joining, "fillContext");
 
-export async function mergeVocabulary(path?: string): Promise<VocabularySection> {
-  return (await indexing()).mergeVocabulary(path);
-}
-
-export async function encode(group: PendingGroup): Promise<EncodedGroup> {
-  return (await encoding()).encodeGroup(group);
-}
+export const encode = taskIn(encoding, "encodeGroup");

@@ -1,5 +1,6 @@
 // Only the DuckDB build's entry point names src/duckdb/, so the standard bundle holds none of it.
 
+import type { Selection } from "../engine/select/selection.ts";
 import type { ShardWriter } from "../engine/sinks/write-folder.ts";
 import type { LiveSegment } from "../engine/sources/read-shards.ts";
 import type { Batch, ColumnType } from "../records/batch.ts";
@@ -9,8 +10,10 @@ export interface SqlQuery {
   sql: string;
   /** What the views hold. */
   segments: LiveSegment[];
+  /** Of their rows, only those with these names. */
+  names: Pick<Selection, "subreddits" | "authors">;
   memoryMb: number;
-  /** A folder that does not exist, for a query that outgrows its memory. */
+  /** A folder of its own, for a query that outgrows its memory. */
   scratch: string;
   signal: AbortSignal;
 }

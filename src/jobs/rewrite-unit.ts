@@ -87,7 +87,7 @@ function indexedRows(
   const rawBytes = estimateRawBytes(folder.path, manifest);
   const rounds = roundsThatFit(rewriting, rawBytes, isInOrder ? 0 : rawBytes, workspace.minFreeBytes);
   const fields = schemaOf(type, settings.extras);
-  const scratch = join(folder.aside, "rows");
+  const scratch = folder.aside;
   const rows = isInOrder
     ? tally.watch(engine.run(plan))
     : orderRows(engine, { plan, fields, counts, records, rawBytes, rounds, scratch, label, tally });

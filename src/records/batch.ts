@@ -36,6 +36,20 @@ export type Value = string | number | bigint | boolean | null;
 
 export const SLOT_BYTES = 8;
 
+/**
+ * What `valid` has for a field that the record does not have, where records of both types have been sorted together.
+ * JSON leaves such a field out, and anything else takes it for a null.
+ */
+export const ABSENT = 2;
+
+export function hasValues({ valid }: Column, rows: number): boolean {
+  return heapBytes(valid, rows).includes(1);
+}
+
+export function columnNamed({ columns }: Table, name: string): Column | undefined {
+  return columns.find((column) => column.name === name);
+}
+
 const aligned = (bytes: number): number => Math.ceil(bytes / SLOT_BYTES) * SLOT_BYTES;
 
 export function holdsText(type: ColumnType): boolean {
@@ -159,6 +173,12 @@ export function takeRows(column: Column, chosen: number, count: number): Column 
   return taken;
 }
 
+/** The rows may be in any order. */
+export function takeTable({ columns }: Table, rows: Uint32Array): Table {
+  const chosen = copyIn(rows);
+  return { rows: rows.length, columns: columns.map((column) => takeRows(column, chosen, rows.length)) };
+}
+
 /** For small results and rare paths: it makes a JavaScript value of every cell. */
 export function readValues(column: Column, rows: number): Value[] {
   const valid = heapBytes(column.valid, rows);
@@ -167,14 +187,14 @@ export function readValues(column: Column, rows: number): Value[] {
     const offsets = heapWords(column.offsets, rows + 1);
     const text = Buffer.from(heap(), column.data, offsets[rows]);
     for (let row = 0; row < rows; row++) {
-      if (valid[row]) values[row] = text.toString("utf8", offsets[row], offsets[row + 1]);
+      if (valid[row] === 1) values[row] = text.toString("utf8", offsets[row], offsets[row + 1]);
     }
     return values;
   }
   const SlotArray = column.type === "double" ? Float64Array : BigInt64Array;
   const slots = new SlotArray(heap(), column.data, rows);
   for (let row = 0; row < rows; row++) {
-    if (!valid[row]) continue;
+    if (valid[row] !== 1) continue;
     const number = Number(slots[row]);
     if (column.type === "boolean") values[row] = number !== 0;
     else values[row] = Number.isSafeInteger(number) ? number : slots[row];
@@ -231,6 +251,39 @@ export function nullColumn(name: string, type: ColumnType, rows: number): Column
   return column;
 }
 
+/** Two words for each row, the low one first. */
+export function integerColumn(name: string, words: Uint32Array | Int32Array): Column {
+  const rows = words.length / 2;
+  const column = allocateColumn(name, "int64", rows);
+  heapBytes(column.valid, rows).fill(1);
+  heapWords(column.data, words.length).set(words);
+  return column;
+}
+
+/** For numbers that are not negative. */
+export function wholeNumberColumn(name: string, numbers: ArrayLike<number>): Column {
+  const words = new Uint32Array(numbers.length * 2);
+  for (let row = 0; row < numbers.length; row++) {
+    words[2 * row] = numbers[row];
+    words[2 * row + 1] = numbers[row] / 2 ** 32;
+  }
+  return integerColumn(name, words);
+}
+
+/** A column that is not text as numbers, with NaN for a null. */
+export function numbersOf({ type, valid, data }: Column, rows: number): Float64Array<ArrayBuffer> {
+  const isPresent = heapBytes(valid, rows);
+  const halves = new Int32Array(heap(), data, rows * 2);
+  const doubles = new Float64Array(heap(), data, rows);
+  const isDouble = type === "double";
+  const numbers = new Float64Array(rows);
+  for (let row = 0; row < rows; row++) {
+    if (isPresent[row] !== 1) numbers[row] = NaN;
+    else numbers[row] = isDouble ? doubles[row] : halves[2 * row + 1] * 2 ** 32 + (halves[2 * row] >>> 0);
+  }
+  return numbers;
+}
+
 export interface Dictionary {
   /** The distinct values, in order of appearance. */
   values: Column;
@@ -267,13 +320,21 @@ export function valuesOf(batch: Batch, name: string): Value[] {
   return withScratch(() => readValues(joinColumn([batch], index, batch.rows), batch.rows));
 }
 
+/** A batch as JavaScript objects. */
+export function rowsOf(batch: Batch): Record<string, Value>[] {
+  const columns = batch.columns.map(({ name }) => ({ name, values: valuesOf(batch, name) }));
+  return Array.from(
+    { length: batch.rows },
+    (_, row) => Object.fromEntries(columns.map(({ name, values }) => [name, values[row]])),
+  );
+}
+
 export function filterBatch(batch: Batch, keeps: (row: number) => boolean): Batch {
   const kept = rowRange(0, batch.rows).filter(keeps);
   if (kept.length === batch.rows) return batch;
   return withScratch(() => {
-    const chosen = copyIn(kept);
-    const columns = toTable(batch).columns.map((column) => takeRows(column, chosen, kept.length));
+    const table = toTable(batch);
     release(batch.buffer);
-    return toBatch({ rows: kept.length, columns });
+    return toBatch(takeTable(table, kept));
   });
 }

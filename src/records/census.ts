@@ -1,7 +1,7 @@
 // Counts rows by subreddit and by month while they are written, so that `stats` never opens a shard.
 
-import { heap, heapBytes, heapWords } from "../runtime/kernel.ts";
-import { type Column, dictionaryOf, minMaxOf, readValues } from "./batch.ts";
+import { heapBytes, heapWords } from "../runtime/kernel.ts";
+import { type Column, dictionaryOf, minMaxOf, numbersOf, readValues } from "./batch.ts";
 import type { Extent } from "./extent.ts";
 import { type Month, monthInterval, monthOf } from "./months.ts";
 
@@ -24,17 +24,6 @@ export interface TimeSpan {
 }
 
 export type SubredditCount = [name: string, rows: number, shards: number, first: number | null, last: number | null];
-
-/** A column of times as numbers, with NaN for a null. */
-function secondsOf({ valid, data }: Column, rows: number): Float64Array {
-  const isTimed = heapBytes(valid, rows);
-  const halves = new Int32Array(heap(), data, rows * 2);
-  const seconds = new Float64Array(rows);
-  for (let row = 0; row < rows; row++) {
-    seconds[row] = isTimed[row] ? halves[2 * row + 1] * 2 ** 32 + (halves[2 * row] >>> 0) : NaN;
-  }
-  return seconds;
-}
 
 function countByMonth(seconds: Float64Array): Record<Month, number> {
   const months: Record<Month, number> = {};
@@ -59,7 +48,7 @@ export function takeCensus(
   const rows = new Uint32Array(names.length);
   const first = new Float64Array(names.length).fill(Infinity);
   const last = new Float64Array(names.length).fill(-Infinity);
-  const seconds = secondsOf(times, rowCount);
+  const seconds = numbersOf(times, rowCount);
   const codes = heapWords(dictionary.codes, rowCount);
   const isNamed = heapBytes(subreddits.valid, rowCount);
   for (let row = 0, named = 0; row < rowCount; row++) {

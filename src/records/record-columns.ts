@@ -1,11 +1,12 @@
 // Arctic's columns, made from what a format holds. Dumps and Parquet both come through here, so that a derived column
 // or an id is the same from either.
 
-import { heapBytes, kernel } from "../runtime/kernel.ts";
-import { allocateColumn, type Column, columnOf, nullColumn, readValues, type Value } from "./batch.ts";
+import { kernel } from "../runtime/kernel.ts";
+import { allocateColumn, type Column, columnOf, hasValues, nullColumn, readValues, type Value } from "./batch.ts";
 import type { DictionaryView, Rows, StoredColumns } from "./column-source.ts";
 import { convertValue } from "./convert-value.ts";
 import { bareId } from "./ids.ts";
+import { memberColumn, outerFieldOf } from "./nested-fields.ts";
 import { type Field, fieldNamed, type RecordType, THREAD_FIELD } from "./schema.ts";
 import { usualLinkId, usualName, usualParentId } from "./usual-spellings.ts";
 
@@ -44,6 +45,11 @@ export class RecordColumns {
     this.rows = stored.rows;
   }
 
+  /** Whether it has the column ready, in its final form. */
+  holds(_name: string): boolean {
+    return false;
+  }
+
   /** A column in the heap, of the chosen rows or of all. */
   column(name: string, chosen?: Rows): Column {
     const made = this.#made.get(name);
@@ -80,13 +86,15 @@ export class RecordColumns {
     }
     const stored = this.stored.column(field, chosen) ?? nullColumn(field.name, field.type, rows);
     const column = this.#withPartition(field, stored, rows);
+    const outer = outerFieldOf(field.name);
+    if (outer && !hasValues(column, rows)) return memberColumn(field.name, this.column(outer, chosen), rows);
     if (field.derivation === "permalink") return this.#completePermalinks(column, chosen);
     return hasUnusualSpelling(column, rows) ? this.#respell(column, chosen) : column;
   }
 
   #withPartition(field: Field, column: Column, rows: number): Column {
     if (!Object.hasOwn(this.partition, field.name)) return column;
-    if (heapBytes(column.valid, rows).includes(1)) return column;
+    if (hasValues(column, rows)) return column;
     const value = convertValue(this.partition[field.name], field) ?? null;
     return columnOf(field.name, field.type, new Array<Value>(rows).fill(value));
   }

@@ -63,11 +63,23 @@ const TYPED_EXTRAS: Field[] = [
   ...fields("boolean", "edited", "editFlag"),
   { name: "edited_utc", type: "int64", key: "edited_utc", fallbackKey: "edited", meaning: "editTime" },
   ...fields("double", "upvote_ratio"),
+  ...fields("int64", "depth"),
   ...fields("int64", "author_created_utc retrieved_on retrieved_utc", "time"),
   ...fields("int64", "controversiality downs gilded num_crossposts subreddit_subscribers total_awards_received ups"),
   ...fields("boolean", "archived author_premium collapsed contest_mode is_original_content is_self is_submitter"),
   ...fields("boolean", "is_video locked no_follow pinned quarantine score_hidden send_replies spoiler stickied"),
 ];
+
+/** What a comment's thread says of it. They are looked up in other records. */
+export const CONTEXT_FIELDS = ["submission_title", "submission_author", "parent_author", "parent_text", "depth"];
+
+/** The terms that a record matched. */
+export const MATCHED = "matched";
+
+/** They are worked out for a question, and no source has them. */
+export const COMPUTED_FIELDS = [...CONTEXT_FIELDS, MATCHED];
+/** Fields that hold names, in which case makes no difference. */
+export const NAME_FIELDS = ["subreddit", "author", "submission_author", "parent_author"];
 
 const MAX_EXTRAS = 200;
 const KNOWN = new Map([...FIXED.comments, ...FIXED.submissions, ...TYPED_EXTRAS].map((field) => [field.name, field]));
@@ -97,11 +109,16 @@ export function schemaOf(type: RecordType, extras: readonly string[] = []): Fiel
   return [...new Set([...FIXED[type].map((field) => field.name), ...asked])].map(fieldNamed);
 }
 
+/** A key of a source record, or keys with dots between that lead into a nested object. */
+export function isSourceField(name: string): boolean {
+  return /^\w{1,128}(\.\w{1,128}){0,8}$/.test(name);
+}
+
 /** Checks the names given to `--with`. Reddit's keys are all lower case. */
 export function parseExtras(names: readonly string[]): string[] {
   const extras = [...new Set(names.map((name) => name.toLowerCase()))];
-  const bad = extras.find((name) => !/^\w{1,128}$/.test(name) || name === "type" || name === "text");
-  if (bad !== undefined) throw new UsageError(`--with: "${bad}" is not the name of a top-level source field`);
+  const bad = extras.find((name) => !isSourceField(name) || name === "type" || name === "text");
+  if (bad !== undefined) throw new UsageError(`--with: "${bad}" is not the name of a source field`);
   if (extras.length > MAX_EXTRAS) {
     throw new UsageError(`--with takes at most ${MAX_EXTRAS} fields; "raw" keeps them all`);
   }

@@ -114,6 +114,15 @@ export function asideOf(path: string): string {
   return `${path}.${random}.tmp`;
 }
 
+/** The file loses its name at once, so nothing is left of it however the process ends. */
+export function openNamelessFile(directory: string): Deno.FsFile {
+  Deno.mkdirSync(directory, { recursive: true });
+  const path = asideOf(join(directory, "scratch"));
+  const file = Deno.openSync(path, { createNew: true, read: true, write: true });
+  Deno.removeSync(path);
+  return file;
+}
+
 /** The name that a file written aside was to get. Any other name stays as it is. */
 export function intendedName(name: string): string {
   return name.replace(/\.\d+\.tmp$/, "");

@@ -2,7 +2,6 @@
 // for the moment it is used.
 
 import { takeBuffer } from "./buffers.ts";
-import { readInto, sizeOf } from "./files.ts";
 import * as kernel from "./kernel.wasm";
 
 export { kernel };
@@ -25,15 +24,6 @@ export function copyIn(view: ArrayBufferView): number {
   const address = kernel.allocate(view.byteLength);
   heapBytes(address, view.byteLength).set(new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
   return address;
-}
-
-/** The whole of a file, or nothing where there is no path. */
-export function loadFile(path?: string): { at: number; end: number } {
-  using file = path === undefined ? undefined : Deno.openSync(path);
-  const size = file ? sizeOf(file) : 0;
-  const at = kernel.allocate(size);
-  if (file && readInto(file, heapBytes(at, size)) < size) throw new Error(`${path} was cut while it was read`);
-  return { at, end: at + size };
 }
 
 /** Runs `work`, then frees all that it allocated. */

@@ -2,6 +2,7 @@
 // it up to date, so no writer can leave it wrong. The totals that it can give are in totals.ts.
 
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import type { SubredditCount, TimeSpan } from "../records/census.ts";
 import { spansMeet } from "../records/extent.ts";
 import { monthInterval } from "../records/months.ts";
 import { messageOf } from "../runtime/errors.ts";
@@ -15,7 +16,7 @@ import { readSubredditCounts } from "./subreddit-counts.ts";
 import { outlineOf, type UnitOutline } from "./unit-outline.ts";
 
 /** A database of any other version is dropped and built again. */
-const VERSION = 3;
+const VERSION = 4;
 const SCHEMA = `
   CREATE TABLE units (
     id INTEGER PRIMARY KEY, kind TEXT, name TEXT, type TEXT, stamp TEXT, shards INTEGER, records INTEGER, bytes INTEGER,
@@ -203,7 +204,7 @@ export class Inventory implements Disposable {
     for (const row of months) this.execute("INSERT INTO months VALUES (?, ?, ?, ?)", id, ...row);
     const addSubreddit = this.#prepared(`
       INSERT INTO subreddits VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-        records = records + excluded.records, shards = max(shards, excluded.shards),
+        name = min(name COLLATE BINARY, excluded.name), records = records + excluded.records, shards = max(shards, excluded.shards),
         first = min(first, excluded.first), last = max(last, excluded.last)`);
     for (const count of counts) addSubreddit.run(id, ...count);
   }
@@ -221,6 +222,16 @@ export class Inventory implements Disposable {
       JSON.stringify(names),
     );
     return new Set(rows.map(({ id }) => id));
+  }
+
+  /** Of the named subreddits alone. Where a name has several spellings, they count as the one that sorts first. */
+  subredditCounts({ id }: ListedUnit, names: string[]): Iterable<SubredditCount> {
+    const rows = this.select<{ name: string; records: number; shards: number } & TimeSpan>(
+      "SELECT subreddits.* FROM json_each(?) CROSS JOIN subreddits WHERE unit = ? AND subreddits.name = value",
+      JSON.stringify(names),
+      id,
+    );
+    return rows.map(({ name, records, shards, first, last }) => [name, records, shards, first, last]);
   }
 
   supersededRows(signature: string): SupersededRows | undefined {

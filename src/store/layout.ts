@@ -78,6 +78,11 @@ export function apiFilesDirectory(directories: Directories, kind: EntityKind): s
   return join(directories.raw, "api", `${kind}s`);
 }
 
+/** Where what does not fit in memory is set aside. */
+export function spillDirectory(directories: Directories): string {
+  return join(directories.work, "scratch");
+}
+
 export function inventoryPath(directories: Directories): string {
   return join(directories.data, "index.db");
 }

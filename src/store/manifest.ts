@@ -22,6 +22,7 @@ export const SUBREDDITS_FILE = "_subreddits.json";
 export const SKIPPED_FILE = "_skipped.jsonl";
 export const INDEX_FILE = "_index.bin";
 export const EXTRACTION_FILE = "_extraction.json";
+export const TOTALS_FOLDER = "_totals";
 
 export type EngineName = "native" | "duckdb";
 

@@ -4,7 +4,7 @@
 import { basename, join } from "node:path";
 import { listDirectory, statIfExists } from "../runtime/files.ts";
 import { log } from "../runtime/log.ts";
-import { EXTRACTION_FILE, MANIFEST_FILE } from "./manifest.ts";
+import { EXTRACTION_FILE, MANIFEST_FILE, TOTALS_FOLDER } from "./manifest.ts";
 import { HIDDEN, isUnitRecord, ShardFolder } from "./shard-folder.ts";
 
 export interface Unread {
@@ -89,6 +89,7 @@ class Walk {
       const strangers = new ShardFolder(path).strangers();
       for (const name of names) if (/^\d+\.parquet$/.test(name) && !strangers.includes(name)) names.delete(name);
     }
+    if (names.has(EXTRACTION_FILE)) names.delete(TOTALS_FOLDER);
     if (names.has("stats.csv") && names.has("data")) DATASET_FILES.forEach((name) => names.delete(name));
     for (const name of inNaturalOrder(names)) {
       if (!CLUTTER.test(name) && !isUnitRecord(name) && name !== EXTRACTION_FILE) yield* this.#entry(join(path, name));

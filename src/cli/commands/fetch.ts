@@ -15,6 +15,7 @@ export interface FetchArguments {
   types: RecordType[];
   after?: string;
   before?: string;
+  extras: string[];
   imports: boolean;
   force: boolean;
   /** Missing when no torrent is to be used. */

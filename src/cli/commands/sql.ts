@@ -4,6 +4,7 @@ import { runSql } from "../../jobs/sql.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
 import type { Context } from "../context.ts";
 import { Printer } from "../printer.ts";
+import { resolveScope } from "../scope.ts";
 
 /** Returns how many rows it printed. */
 async function print({ settings: { output }, stdout }: Context, { columns, batches }: SqlResult): Promise<number> {
@@ -18,8 +19,9 @@ async function print({ settings: { output }, stdout }: Context, { columns, batch
   return printer.rows;
 }
 
-export async function run(context: Context, { query }: { query: string }): Promise<void> {
+export async function run(context: Context, { query, scope: text }: { query: string; scope?: string }): Promise<void> {
   if (!query.trim()) throw new UsageError("sql: the query is empty");
-  const rows = await runSql(context.workspace(), query, (result) => print(context, result));
+  const { scope, selection } = await resolveScope(text, false, {});
+  const rows = await runSql(context.workspace(), { sql: query, scope, selection }, (result) => print(context, result));
   if (rows === 0) throw new NoDataError("the query gave no rows");
 }

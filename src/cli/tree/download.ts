@@ -1,5 +1,13 @@
 import { RECORD_TYPES } from "../../records/schema.ts";
-import { type AddCommands, examples, indexOption, sliceOption, stallOption, typeOption, withOption } from "./shared.ts";
+import {
+  type AddCommands,
+  examples,
+  indexOption,
+  sliceOption,
+  stallOption,
+  typeOption,
+  withSourceFieldsOption,
+} from "./shared.ts";
 
 export const addDownloadCommands: AddCommands = (arctic, run) => {
   arctic.command("pull")
@@ -11,7 +19,7 @@ export const addDownloadCommands: AddCommands = (arctic, run) => {
     .addOption(typeOption("comments, submissions or both (default: both)"))
     .addOption(sliceOption())
     .option("--process", "convert each dump into the store")
-    .addOption(withOption())
+    .addOption(withSourceFieldsOption())
     .addOption(indexOption())
     .addOption(stallOption("a download"))
     .option("--force", "check dumps again, replace one that differs from the torrent's, and convert again")

@@ -1,7 +1,7 @@
 import type { Command } from "@commander-js/extra-typings";
 import type { EntityKind } from "../../records/names.ts";
 import { RECORD_TYPES } from "../../records/schema.ts";
-import { type AddCommands, examples, stallOption, typeOption } from "./shared.ts";
+import { type AddCommands, examples, stallOption, typeOption, withSourceFieldsOption } from "./shared.ts";
 
 export const addFetchCommands: AddCommands = (arctic, run) => {
   const add = (name: string, kind: EntityKind, sample: string): Command => {
@@ -14,19 +14,35 @@ export const addFetchCommands: AddCommands = (arctic, run) => {
       .addOption(typeOption("comments, submissions or both (default)"))
       .option("--after <date>", "from this time on")
       .option("--before <date>", "up to, but not including, this time")
+      .addOption(withSourceFieldsOption())
       .option("--no-import", "leave the records as a file in the raw directory")
       .option("--force", "fetch again what is held already")
       .addHelpText(
         "after",
         examples(`arctic ${name} ${sample}`, `arctic ${name} @names.txt --kind posts --after 2024 --before 2025`),
       )
-      .action((names, { kind: types = [...RECORD_TYPES], after, before, import: imports, force = false, ...own }) => {
-        const { api, stallTimeout } = own as { api?: boolean; stallTimeout?: number };
-        run({
-          name: "fetch",
-          args: { kind, names, types, after, before, imports, force, stallMs: api ? undefined : stallTimeout },
-        });
-      });
+      .action(
+        (
+          names,
+          { kind: types = [...RECORD_TYPES], after, before, with: extras = [], import: imports, force = false, ...own },
+        ) => {
+          const { api, stallTimeout } = own as { api?: boolean; stallTimeout?: number };
+          run({
+            name: "fetch",
+            args: {
+              kind,
+              names,
+              types,
+              after,
+              before,
+              extras,
+              imports,
+              force,
+              stallMs: api ? undefined : stallTimeout,
+            },
+          });
+        },
+      );
     command.command("info")
       .description(`show what the store holds of a ${kind}`)
       .argument("<name>")

@@ -1,7 +1,7 @@
 // Flags and help that several commands have.
 
-import { type Command, Option } from "@commander-js/extra-typings";
-import { parseExtras, type RecordType } from "../../records/schema.ts";
+import { type Command, InvalidArgumentError, Option } from "@commander-js/extra-typings";
+import { COMPUTED_FIELDS, parseExtras, type RecordType } from "../../records/schema.ts";
 import type { Invocation } from "../commands.ts";
 import { commaList, duration, recordTypes, type Slice, slice } from "../values.ts";
 
@@ -16,12 +16,26 @@ export function typeOption(description: string): Option<"--type, --kind <type>",
   return new Option("--type, --kind <type>", description).argParser(recordTypes);
 }
 
-export function withOption(): Option<"--with <fields>", undefined, undefined, string[]> {
-  return new Option(
-    "--with <fields>",
-    'more source fields as columns, such as permalink,edited; "raw" is the whole line',
-  )
-    .argParser((text, earlier?: string[]) => parseExtras(commaList(text, earlier)));
+type WithOption = Option<"--with <fields>", undefined, undefined, string[]>;
+
+export function withOption(description: string): WithOption {
+  return new Option("--with <fields>", description).argParser((text, earlier?: string[]) =>
+    parseExtras(commaList(text, earlier))
+  );
+}
+
+/** For a command that imports. A source may have a `depth` of its own. */
+export function withSourceFieldsOption(): WithOption {
+  return withOption('more source fields as columns, such as permalink,edited; "raw" is the whole line').argParser(
+    (text, earlier?: string[]) => {
+      const extras = parseExtras(commaList(text, earlier));
+      const computed = extras.find((name) => COMPUTED_FIELDS.includes(name) && name !== "depth");
+      if (computed) {
+        throw new InvalidArgumentError(`${computed} is worked out when query, count or extract asks for it.`);
+      }
+      return extras;
+    },
+  );
 }
 
 export function indexOption(): Option<"--index"> {

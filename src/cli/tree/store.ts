@@ -1,6 +1,6 @@
 import { RECORD_TYPES } from "../../records/schema.ts";
 import { oneOf } from "../values.ts";
-import { type AddCommands, examples, indexOption, typeOption, withOption } from "./shared.ts";
+import { type AddCommands, examples, indexOption, typeOption, withSourceFieldsOption } from "./shared.ts";
 
 export const addStoreCommands: AddCommands = (arctic, run) => {
   arctic.command("process")
@@ -9,7 +9,7 @@ export const addStoreCommands: AddCommands = (arctic, run) => {
     .argument("<inputs...>", "files, folders, or - for standard input")
     .option("--out <dir>", "write DIR/<input's name>/000.parquet and so on, not into the store")
     .addOption(typeOption("comments or submissions, where the name does not say; both, for files that mix them"))
-    .addOption(withOption())
+    .addOption(withSourceFieldsOption())
     .addOption(indexOption())
     .option(
       "--force",

@@ -4,11 +4,10 @@
 // copies share a second, so those two are all it takes. An older generation is kept only if later inputs are to come,
 // on disk, and is searched only for a block whose extent meets its own.
 
-import { join } from "node:path";
 import type { Rows } from "../../records/column-source.ts";
 import { type Extent, extentsMeet, joinExtents } from "../../records/extent.ts";
 import type { IdKeys } from "../../records/id-set.ts";
-import { asideOf, readRange, writeAllSync } from "../../runtime/files.ts";
+import { openNamelessFile, readRange, writeAllSync } from "../../runtime/files.ts";
 import { DenseIds } from "./dense-ids.ts";
 
 const GENERATION_IDS = 1_000_000;
@@ -87,19 +86,10 @@ export class IdHistory implements Disposable {
     this.#current = newGeneration();
   }
 
-  /** The file loses its name at once, so nothing is left of it however the process ends. */
-  #openFile(): Deno.FsFile {
-    Deno.mkdirSync(this.scratch!, { recursive: true });
-    const path = asideOf(join(this.scratch!, "ids"));
-    const file = Deno.openSync(path, { createNew: true, read: true, write: true });
-    Deno.removeSync(path);
-    return file;
-  }
-
   #unload(generation: Generation): void {
     if (!generation.saved) {
       const bytes = generation.ids!.toBytes();
-      this.#file ??= this.#openFile();
+      this.#file ??= openNamelessFile(this.scratch!);
       generation.saved = { start: this.#file.seekSync(0, Deno.SeekMode.End), bytes: bytes.length };
       writeAllSync(this.#file, bytes);
     }

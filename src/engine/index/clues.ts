@@ -5,7 +5,8 @@ import { type WordPiece, wordPiecesOf } from "../../formats/index/keys.ts";
 import { foldText } from "../../formats/text/code-points.ts";
 import { spellings } from "../select/keywords.ts";
 import { compilePattern, requiredTexts } from "../select/pattern-syntax.ts";
-import type { Selection } from "../select/selection.ts";
+import { parseSearch, type SearchExpression } from "../select/search-syntax.ts";
+import type { TextRules } from "../select/selection.ts";
 import { parseWordTerm } from "../select/words.ts";
 
 export type Clue = WordPiece | { all: Clue[] } | { any: Clue[] };
@@ -32,6 +33,13 @@ function clueOfPattern(pattern: string): Clue {
   return { any: requiredTexts(compilePattern(pattern)).map((texts) => ({ all: texts.map(clueOfSubstring) })) };
 }
 
+/** That a word is missing says nothing of the words that are there. */
+function clueOfSearch(search: SearchExpression): Clue {
+  if ("term" in search) return clueOfWord(search.term);
+  if ("not" in search) return { all: [] };
+  return "all" in search ? { all: search.all.map(clueOfSearch) } : { any: search.any.map(clueOfSearch) };
+}
+
 /** Undefined where it is true of any text. */
 function simplified(clue: Clue): Clue | undefined {
   if ("text" in clue) return clue;
@@ -42,9 +50,12 @@ function simplified(clue: Clue): Clue | undefined {
   return "all" in clue ? { all: telling } : { any: telling };
 }
 
-export function clueOf({ words = [], terms = [], patterns = [] }: Selection): Clue | undefined {
+export function clueOf({ words = [], searches = [], terms = [], patterns = [] }: TextRules): Clue | undefined {
+  const ofSearches = searches.map((search) => clueOfSearch(parseSearch(search)));
   const ofTerms = [...new Set(terms.flatMap(spellings))].map(clueOfSubstring);
-  return simplified({ all: [{ any: words.map(clueOfWord) }, { any: ofTerms }, { any: patterns.map(clueOfPattern) }] });
+  return simplified({
+    all: [{ any: words.map(clueOfWord) }, ...ofSearches, { any: ofTerms }, { any: patterns.map(clueOfPattern) }],
+  });
 }
 
 export function piecesIn(clue: Clue): WordPiece[] {

@@ -6,13 +6,19 @@
 import { join } from "node:path";
 import { pMapIterable } from "p-map";
 import { encodeDirectory, INDEXED_GROUP_LIMITS } from "../../formats/index/blocks.ts";
-import type { IndexedGroup, KeyList, Partitioned, VocabularySection } from "../../formats/index/build.ts";
-import { encodeHeader, type IndexHeader, shardDigest, type TableName } from "../../formats/index/header.ts";
+import type { IndexedGroup, KeyList } from "../../formats/index/build.ts";
+import {
+  encodeHeader,
+  type IndexHeader,
+  shardDigest,
+  TABLE_NAMES,
+  type TableName,
+} from "../../formats/index/header.ts";
 import { SectionWriter } from "../../formats/index/sections.ts";
 import { type GroupCensus, UNKNOWN } from "../../records/census.ts";
 import { rowRange } from "../../records/column-source.ts";
+import { partsOf } from "../../records/packed-rows.ts";
 import type { Field } from "../../records/schema.ts";
-import { release } from "../../runtime/buffers.ts";
 import type { Meter } from "../../runtime/progress.ts";
 import { INDEX_FILE, type IndexFile, type Shard } from "../../store/manifest.ts";
 import { MIB } from "../budget.ts";
@@ -26,13 +32,10 @@ import { Spill } from "../spill.ts";
 const BYTES_A_PARTITION = 256 * MIB;
 /** A look-up decodes one page up to its key. */
 const POSTINGS_A_PAGE = 4096;
-const VOCABULARY = "vocabulary";
+/** What the keys are set aside under. */
+const LISTS = [...TABLE_NAMES, "vocabulary"] as const;
 
 const bitsToCount = (count: number): number => Math.max(0, Math.ceil(Math.log2(count)));
-
-function* partsOf({ bytes, ends }: Partitioned): Generator<Uint8Array> {
-  for (let part = 0; part < ends.length; part++) yield bytes.subarray(part ? ends[part - 1] : 0, ends[part]);
-}
 
 /** The lowest and highest in lower case. Undefined where a row has none, and so may be a copy from any. */
 function subredditRange(censuses: GroupCensus[]): Shard["subreddits"] {
@@ -56,9 +59,8 @@ class IndexBuild {
     readonly partitionBits: number,
   ) {}
 
-  #spillAll(name: string, partitioned: Partitioned): void {
-    partsOf(partitioned).forEach((part, partition) => this.spill.append(`${name}.${partition}`, part));
-    release(partitioned.bytes.buffer);
+  #partOf(list: typeof LISTS[number], partition: number): number {
+    return partition * LISTS.length + LISTS.indexOf(list);
   }
 
   addGroup({ rows, blockRows, pageIndexes, lists, census }: IndexedGroup, start: number, fields: Field[]): void {
@@ -71,8 +73,8 @@ class IndexBuild {
       const total = this.#tables.getOrInsert(table, { keyBounds: [lowest, highest], postings: 0 });
       total.keyBounds = [Math.min(total.keyBounds[0], lowest), Math.max(total.keyBounds[1], highest)];
       total.postings += postings;
-      this.#spillAll(table, entries);
-      if (words) this.#spillAll(VOCABULARY, words);
+      this.spill.addAll(entries, (partition) => this.#partOf(table, partition));
+      if (words) this.spill.addAll(words, (partition) => this.#partOf("vocabulary", partition));
     }
   }
 
@@ -87,8 +89,8 @@ class IndexBuild {
     const partitions = rowRange(0, 2 ** partitionBits);
     for (const partition of partitions) {
       yield async () => {
-        const merge = (path?: string): Promise<VocabularySection> => pool.call("mergeVocabulary", path);
-        const { compressed, bytes } = await spill.take(`${VOCABULARY}.${partition}`, merge);
+        const lines = spill.take([this.#partOf("vocabulary", partition)]).bytes;
+        const { compressed, bytes } = await pool.call("mergeVocabulary", lines);
         return () => {
           sections.add(compressed);
           header.vocabulary.sectionBytes.push(bytes);
@@ -100,11 +102,11 @@ class IndexBuild {
       const task = { table, partitionBits, pageBits, groups: this.#groups, blocks: this.#blocks };
       for (const partition of partitions) {
         yield async () => {
-          const merge = (path?: string): Promise<Partitioned> => pool.call("mergePostings", { ...task, path });
-          const pages = await spill.take(`${table}.${partition}`, merge);
+          const entries = spill.take([this.#partOf(table, partition)]).bytes;
+          const pages = await pool.call("mergePostings", { ...task, entries });
           return () => {
             header.tables[table] ??= { firstSection: sections.count, pageBits, keyBounds };
-            for (const page of partsOf(pages)) sections.add(page);
+            for (const page of partsOf(pages)) sections.add(page.bytes);
           };
         };
       }
@@ -133,7 +135,7 @@ export function indexingWriter({ options }: Engine, rawBytes: number, label: str
     async *writeShards(pool, batches, writing): AsyncGenerator<Shard> {
       const { directory, type, fields, onIndex } = writing;
       using sections = new SectionWriter(await Deno.create(join(directory, INDEX_FILE)));
-      using spill = new Spill(join(directory, "keys"));
+      using spill = new Spill(directory);
       const build = new IndexBuild(pool, sections, spill, partitionBits);
       let number = 0;
       const encoding: GroupEncoding<IndexedGroup> = {

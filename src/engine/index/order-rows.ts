@@ -1,14 +1,13 @@
 // A unit's rows by subreddit, and within it as they were, in bounded memory.
 //
-// The unit's counts divide the subreddits into ranges of about equal size. One pass deals the rows into a file for each
-// range, and each file is then sorted in memory. Where the disk cannot take all the files at once, there are several
+// The unit's counts divide the subreddits into ranges of about equal size. One pass deals the rows into those on disk,
+// and each is then sorted in memory. Where the disk cannot take them all at once, there are several
 // rounds, each with a pass of its own. The order is the same either way.
 
 import { pMapIterable } from "p-map";
 import type { Batch } from "../../records/batch.ts";
 import { type SubredditCount, UNKNOWN } from "../../records/census.ts";
 import type { Field } from "../../records/schema.ts";
-import { release } from "../../runtime/buffers.ts";
 import { log } from "../../runtime/log.ts";
 import { MIB } from "../budget.ts";
 import { Engine } from "../engine.ts";
@@ -32,7 +31,7 @@ export interface Ordering {
   /** About what the rows take when they are not compressed. */
   rawBytes: number;
   rounds: number;
-  /** Where the files go. It must not exist. */
+  /** Where the rows are set aside. */
   scratch: string;
   label: string;
   /** Gets the counts of the first pass. */
@@ -45,7 +44,8 @@ interface Partition {
   isSole: boolean;
   /** As the unit's counts have them. */
   expectedRows: number;
-  files: { name: string; rows: number; bytes: number }[];
+  /** The parts of the spill that hold it, in order. */
+  parts: number[];
 }
 
 function planPartitions(counts: Iterable<SubredditCount>, maxRows: number): Partition[] {
@@ -55,7 +55,7 @@ function planPartitions(counts: Iterable<SubredditCount>, maxRows: number): Part
   }
   const partitions: Partition[] = [];
   const begin = (firstName: string, expectedRows: number, isSole = false): void => {
-    partitions.push({ firstName, isSole, expectedRows, files: [] });
+    partitions.push({ firstName, isSole, expectedRows, parts: [] });
   };
   begin(UNKNOWN, 0);
   for (const name of [...rowsByName.keys()].sort()) {
@@ -85,53 +85,37 @@ function* divideIntoRounds(partitions: Partition[], maxRows: number): Generator<
   yield [from, partitions.length];
 }
 
-function addPiece(
-  spill: Spill,
-  partition: Partition,
-  number: number,
-  piece: Uint8Array,
-  rows: number,
-  maxBytes: number,
-): void {
-  const { files, isSole } = partition;
-  const isFull = files.length === 0 || isSole && files.at(-1)!.bytes + piece.length > maxBytes;
-  if (isFull) files.push({ name: `${number}.${files.length}`, rows: 0, bytes: 0 });
-  const file = files.at(-1)!;
-  file.rows += rows;
-  file.bytes += piece.length;
-  spill.append(file.name, piece);
-}
-
 export async function* orderRows(engine: Engine, ordering: Ordering): AsyncGenerator<{ batch: Batch }> {
   const { plan, fields, counts, records, rawBytes, rounds, scratch, label, tally } = ordering;
   const partitionBytes = Math.min(MAX_PARTITION_BYTES, Math.max(MIN_PARTITION_BYTES, rawBytes / USUAL_PARTITIONS));
   const partitions = planPartitions(counts, records * partitionBytes / rawBytes);
   const firstNames = partitions.map(({ firstName }) => firstName);
-  using spill = new Spill(scratch);
-
-  const deal = async (from: number, to: number): Promise<void> => {
+  let parts = 0;
+  const deal = async (spill: Spill, from: number, to: number): Promise<void> => {
+    const partFor = (place: number): number => {
+      const partition = partitions[from + place];
+      const last = partition.parts.at(-1);
+      if (last === undefined || partition.isSole && spill.bytesOf(last) >= partitionBytes / 2) {
+        partition.parts.push(parts++);
+      }
+      return partition.parts.at(-1)!;
+    };
     const sink: Sink = { kind: "partitions", firstNames, range: [from, to] };
     const results = engine.run({ ...plan, sink }, { label: `${label} (ordering)` });
-    for await (const { dealt } of from === 0 ? tally.watch(results) : results) {
-      for (let place = 0; dealt && place < to - from; place++) {
-        const piece = dealt.bytes.subarray(dealt.starts[place], dealt.ends[place]);
-        if (piece.length) {
-          addPiece(spill, partitions[from + place], from + place, piece, dealt.rows[place], partitionBytes);
-        }
-      }
-      if (dealt) release(dealt.bytes.buffer);
-    }
+    for await (const { dealt } of from === 0 ? tally.watch(results) : results) if (dealt) spill.addAll(dealt, partFor);
   };
-  const sort = ({ name, rows }: Partition["files"][number]): Promise<Batch[]> =>
-    spill.take(name, (path) => engine.pool.call("sort", { path, rows, fields }));
 
   const ranges = [...divideIntoRounds(partitions, records / rounds)];
   log.debug`${label}: ordering ${partitions.length} partitions in ${ranges.length} rounds`;
   for (const [from, to] of ranges) {
-    await deal(from, to);
-    const files = partitions.slice(from, to).flatMap(({ files }) => files);
+    // The more it gathers before it writes, the fewer reads a partition takes.
+    using spill = new Spill(scratch, 2 * partitionBytes);
+    await deal(spill, from, to);
+    const sort = (part: number): Promise<Batch[]> =>
+      engine.pool.call("sortBySubreddit", { packed: spill.take([part]), fields });
+    const inOrder = partitions.slice(from, to).flatMap(({ parts }) => parts);
     const concurrency = Math.min(engine.pool.size, MAX_SORTS_AHEAD);
-    for await (const batches of pMapIterable(files, sort, { concurrency })) {
+    for await (const batches of pMapIterable(inOrder, sort, { concurrency })) {
       for (const batch of batches) yield { batch };
     }
   }

@@ -1,28 +1,12 @@
 // A worker's two parts in ordering a unit by subreddit: dealing rows into partitions, and sorting one partition.
 
-import { allocateCells, gatherCells } from "../../formats/parquet/cells.ts";
-import {
-  type Batch,
-  type Column,
-  dictionaryOf,
-  holdsText,
-  readValues,
-  type Table,
-  toBatch,
-} from "../../records/batch.ts";
+import { type Batch, type Column, columnNamed, dictionaryOf, readValues, type Table } from "../../records/batch.ts";
 import { UNKNOWN } from "../../records/census.ts";
 import type { Rows } from "../../records/column-source.ts";
+import { dealRows, type Packed, type Partitioned, UnpackedRows } from "../../records/packed-rows.ts";
 import type { Field } from "../../records/schema.ts";
-import {
-  allocateZeroed,
-  copyIn,
-  copyOut,
-  heapBytes,
-  heapWords,
-  kernel,
-  loadFile,
-  withScratch,
-} from "../../runtime/kernel.ts";
+import { heapBytes, heapWords, withScratch } from "../../runtime/kernel.ts";
+import { lastNotAbove } from "../../runtime/sorted.ts";
 
 /** The partitions are ranges of subreddits, in lower case. */
 export interface Dealing {
@@ -31,17 +15,6 @@ export interface Dealing {
   /** Rows go only to the partitions from this one up to, but not including, that one. */
   range: [from: number, to: number];
 }
-
-/** The arrays run in step with the partitions of the range. */
-export interface Dealt {
-  bytes: Uint8Array<ArrayBuffer>;
-  starts: Uint32Array<ArrayBuffer>;
-  ends: Uint32Array<ArrayBuffer>;
-  rows: Uint32Array<ArrayBuffer>;
-}
-
-/** Batches of about this size pass into row groups with little copying. */
-const BATCH_BYTES = 2 * 2 ** 20;
 
 /** For each row, what `number` makes of its subreddit's name. It gets every name in lower case, and "" for none. */
 function numberRows(subreddits: Column, rows: number, number: (names: string[]) => number[]): Uint32Array<ArrayBuffer> {
@@ -54,33 +27,13 @@ function numberRows(subreddits: Column, rows: number, number: (names: string[]) 
   return ofRows;
 }
 
-function lastNotAbove(sorted: string[], name: string): number {
-  let low = 0;
-  for (let high = sorted.length - 1; low < high;) {
-    const middle = (low + high + 1) >> 1;
-    if (sorted[middle] <= name) low = middle;
-    else high = middle - 1;
-  }
-  return low;
-}
-
-export function dealRows({ rows, columns }: Table, { firstNames, range: [from, to] }: Dealing): Dealt {
-  const partitions = to - from;
+export function dealBySubreddit(table: Table, { firstNames, range: [from, to] }: Dealing): Partitioned {
   const targetOf = (name: string): number => {
     const partition = lastNotAbove(firstNames, name);
-    return partition >= from && partition < to ? partition - from : partitions;
+    return partition >= from && partition < to ? partition - from : to - from;
   };
-  const subreddits = columns.find(({ name }) => name === "subreddit")!;
-  const targets = numberRows(subreddits, rows, (names) => names.map(targetOf));
-  const counts = new Uint32Array(partitions + 1);
-  for (const target of targets) counts[target]++;
-
-  const described = copyIn(Uint32Array.from(columns.flatMap(({ valid, offsets, data }) => [valid, offsets, data])));
-  const startsAt = kernel.allocate(partitions * 4);
-  const endsAt = allocateZeroed(partitions * 4);
-  const packed = kernel.packRows(described, columns.length, rows, copyIn(targets), partitions, startsAt, endsAt);
-  const [starts, ends] = [startsAt, endsAt].map((address) => heapWords(address, partitions).slice());
-  return { bytes: copyOut(packed, ends.at(-1)!), starts, ends, rows: counts };
+  const targets = numberRows(columnNamed(table, "subreddit")!, table.rows, (names) => names.map(targetOf));
+  return dealRows(table, to - from, targets);
 }
 
 /** The rows by their subreddit, and within it as they came. */
@@ -97,32 +50,9 @@ function orderBySubreddit(subreddits: Column, rows: number): Rows {
   return order;
 }
 
-export interface SortTask {
-  path?: string;
-  rows: number;
-  fields: Field[];
-}
-
-export function sortPartition({ path, rows, fields }: SortTask): Batch[] {
+export function sortBySubreddit({ packed, fields }: { packed: Packed; fields: Field[] }): Batch[] {
   return withScratch(() => {
-    const { at, end } = loadFile(path);
-    const stored = fields.map((field) => ({ field, isText: holdsText(field.type), ...allocateCells(rows) }));
-    const described = Uint32Array.from(stored.flatMap(({ valid, isText, cells }) => [valid, Number(isText), cells]));
-    if (kernel.unpackRows(at, copyIn(described), fields.length, rows) !== end) throw new Error(`${path} is damaged`);
-    const gather = (column: typeof stored[number], chosen?: Rows): Column => {
-      const { name, type } = column.field;
-      return { ...gatherCells(column, column.isText, rows, chosen), name, type };
-    };
-    const order = orderBySubreddit(gather(stored.find(({ field }) => field.name === "subreddit")!), rows);
-
-    const batchRows = Math.ceil(rows * BATCH_BYTES / (end - at));
-    const batches: Batch[] = [];
-    for (let from = 0; from < rows; from += batchRows) {
-      const chosen = order.subarray(from, from + batchRows);
-      batches.push(
-        withScratch(() => toBatch({ rows: chosen.length, columns: stored.map((each) => gather(each, chosen)) })),
-      );
-    }
-    return batches;
+    const unpacked = new UnpackedRows(packed, fields);
+    return unpacked.batches(orderBySubreddit(unpacked.column("subreddit"), unpacked.rows));
   });
 }

@@ -1,7 +1,7 @@
 // What the removal list means for text: the names to take out of other people's records, and the nested copies to drop.
 
 import type { JsonObject } from "../../records/convert-value.ts";
-import { bareId } from "../../records/ids.ts";
+import { bareId, typeOfPrefix } from "../../records/ids.ts";
 import type { Removals } from "../../records/removals.ts";
 import type { RecordType } from "../../records/schema.ts";
 import { type PostLink, renameInCell, type Renaming } from "./user-names.ts";
@@ -48,6 +48,11 @@ export class Forgotten implements Renaming {
 
   #hasId(type: RecordType, id: unknown): boolean {
     return typeof id === "string" && this.#ids[type].has(bareId(id).toLowerCase());
+  }
+
+  isFullname(fullname: string): boolean {
+    const type = typeOfPrefix(fullname);
+    return type !== undefined && this.#hasId(type, fullname);
   }
 
   /** Whether a forgotten name stands in a file's name or in any other text, alone or as part of a longer word. */

@@ -12,10 +12,15 @@ const CODE_POINTS = 0x110000;
 const CASED_END = 0x1e944;
 const MAX_TABLE_BYTES = 256 * 1024 * 1024;
 
+/** Editors curl quotes as they are typed, pasted text has no-break spaces, and an accent may be a code point of its own. */
+export function typedForms(term: string): string[] {
+  const plain = term.replace(/[\u00a0\u202f]/g, " ").replace(/[“”]/g, '"');
+  return [...new Set([term, plain].flatMap((form) => [form, form.normalize("NFC"), form.normalize("NFD")]))];
+}
+
 /** The forms in which a term is searched for. */
 export function spellings(term: string): string[] {
-  const forms = [term, term.normalize("NFC"), term.normalize("NFD")];
-  return forms.flatMap((form) => [form, withEntities(form), withoutEntities(form)]);
+  return typedForms(term).flatMap((form) => [form, withEntities(form), withoutEntities(form)]);
 }
 
 interface Trie {

@@ -1,6 +1,6 @@
 // Tests on the values of one column. Those that keep a table in the heap must be made outside any scratch.
 
-import { type Column, columnOf } from "../../records/batch.ts";
+import { type Column, columnOf, numbersOf } from "../../records/batch.ts";
 import { IdSet, keysOfColumn } from "../../records/id-set.ts";
 import { allocateZeroed, heapBytes, kernel } from "../../runtime/kernel.ts";
 import type { FoundFlags } from "./selection.ts";
@@ -39,6 +39,15 @@ export function idMarker(ids: IdSet, foundFlags?: FoundFlags): Marker {
 /** Both ends are included. */
 export function rangeMarker(min: bigint, max: bigint): Marker {
   return ({ valid, data }, rows, marks) => kernel.markBetween(min, max, valid, data, rows, marks);
+}
+
+/** As `rangeMarker`, for any column of numbers. */
+export function numberMarker(min: number, max: number): Marker {
+  return (column, rows, marksAt) => {
+    const numbers = numbersOf(column, rows);
+    const marks = heapBytes(marksAt, rows);
+    for (let row = 0; row < rows; row++) if (numbers[row] >= min && numbers[row] <= max) marks[row] = 1;
+  };
 }
 
 export function sampleMarker(rate: number, seed: number): Marker {

@@ -14,7 +14,7 @@ const IN_EVERY_SCRIPT: Record<string, string> = {
 };
 
 /** It takes `(?i)` in front, `(?P<name>`, and needless escapes such as `\-` and `\'`. */
-export function compilePattern(pattern: string): RegExp {
+export function compilePattern(pattern: string, flag = "--regex"): RegExp {
   const [, flags = "", rest] = /^(?:\(\?([ims]+)\))?(.*)$/s.exec(pattern)!;
   const source = rest.replace(/\\([ -~])|\(\?P</g, (whole, escaped?: string) => {
     if (escaped === undefined) return "(?<";
@@ -23,7 +23,7 @@ export function compilePattern(pattern: string): RegExp {
   try {
     return new RegExp(source, `${flags}u`);
   } catch (error) {
-    throw new UsageError(`--regex: ${messageOf(error)}`);
+    throw new UsageError(`${flag}: ${messageOf(error)}`);
   }
 }
 

@@ -30,15 +30,15 @@ function finishesInTime(work: () => void): boolean {
   }
 }
 
-function tooSlowError(pattern: string): UsageError {
+function tooSlowError(pattern: string, flag: string): UsageError {
   return new UsageError(
-    `--regex: ${pattern} takes too long on some text, and was stopped; ` +
+    `${flag}: ${pattern} takes too long on some text, and was stopped; ` +
       "a repeat inside a repeat, as in (\\w+\\s?)+, tries every way to split a text",
   );
 }
 
-export function patternMarker(patterns: string[]): Marker {
-  const forAscii = patterns.map(compilePattern);
+export function patternMarker(patterns: string[], flag = "--regex"): Marker {
+  const forAscii = patterns.map((pattern) => compilePattern(pattern, flag));
   const forAnyText = forAscii.map(inEveryScript);
   const candidates = candidateFinder(forAscii.flatMap(requiredTexts));
   let running = 0;
@@ -69,7 +69,7 @@ export function patternMarker(patterns: string[]): Marker {
       }
     };
     while (row >= 0 && !finishesInTime(search)) {
-      if (searchedBytes < MIN_BYTES_PER_TURN) throw tooSlowError(patterns[running]);
+      if (searchedBytes < MIN_BYTES_PER_TURN) throw tooSlowError(patterns[running], flag);
       searchedBytes = 0;
     }
   };

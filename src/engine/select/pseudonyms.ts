@@ -5,8 +5,8 @@ import { createHmac } from "node:crypto";
 import { type Column, columnOf, readValues } from "../../records/batch.ts";
 import { isNobody } from "../../records/names.ts";
 import { TEXT_FIELDS } from "../../records/schema.ts";
+import { KeptRecords, type Rewriter } from "./kept-records.ts";
 import type { Selection } from "./selection.ts";
-import type { KeptRecords, Rewriter } from "./selector.ts";
 import { mentionedIn, renameInCell, type Renaming } from "./user-names.ts";
 
 const CACHED_NAMES = 200_000;

@@ -1,12 +1,12 @@
 // Takes what has been forgotten out of the records that stay. Few rows hold any, so a fast search picks those first.
 
-import { type Column, columnOf, readValues, takeRows } from "../../records/batch.ts";
+import { type Column, columnOf, hasValues, readValues, takeRows } from "../../records/batch.ts";
 import type { Removals } from "../../records/removals.ts";
 import { allocateZeroed, heapWords, kernel } from "../../runtime/kernel.ts";
 import { Forgotten } from "./forgotten.ts";
+import { KeptRecords, type Rewriter } from "./kept-records.ts";
 import { keywordMarker } from "./keywords.ts";
 import type { Marker } from "./markers.ts";
-import type { KeptRecords, Rewriter } from "./selector.ts";
 import { renameInCell } from "./user-names.ts";
 
 /** Past this many, the search's table is too large, and every row is looked at. */
@@ -30,7 +30,23 @@ export class Redactor implements Rewriter {
     if (needles.length <= MAX_NEEDLES) this.#markSuspects = keywordMarker(needles);
   }
 
-  rewrite(column: Column, { rows }: KeptRecords): Column {
+  /** A dataset may have been written with context, before the record that gave it was forgotten. */
+  #withoutForgottenContext(column: Column, kept: KeptRecords): Column {
+    const [, relation] = /^(parent|submission)_(text|title|author)$/.exec(column.name) ?? [];
+    if (!relation) return column;
+    const [ids, authors] = [relation === "parent" ? "parent_id" : "link_id", `${relation}_author`].map((name) =>
+      readValues(kept.original(name), kept.rows)
+    );
+    const isGone = (row: number): boolean =>
+      this.#forgotten.isName(authors[row]) || this.#forgotten.isFullname(String(ids[row]));
+    const texts = readValues(column, kept.rows);
+    if (!texts.some((text, row) => text !== null && isGone(row))) return column;
+    return columnOf(column.name, "text", texts.map((text, row) => isGone(row) ? null : text));
+  }
+
+  rewrite(given: Column, kept: KeptRecords): Column {
+    const { rows } = kept;
+    const column = hasValues(given, rows) ? this.#withoutForgottenContext(given, kept) : given;
     const marks = this.#markSuspects ? allocateZeroed(rows) : column.valid;
     this.#markSuspects?.(column, rows, marks);
     const listed = kernel.allocate(rows * 4);

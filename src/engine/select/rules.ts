@@ -1,6 +1,8 @@
 // A selection as a list of predicates, the cheap ones first. Dumps and shards both go through it.
 
+import { hasValues } from "../../records/batch.ts";
 import type { Rows } from "../../records/column-source.ts";
+import { derivedColumn } from "../../records/derived-fields.ts";
 import { IdSet } from "../../records/id-set.ts";
 import type { IdsByType } from "../../records/ids.ts";
 import type { Interval } from "../../records/intervals.ts";
@@ -9,49 +11,95 @@ import type { RecordColumns } from "../../records/record-columns.ts";
 import type { Removals } from "../../records/removals.ts";
 import { type RecordType, TEXT_FIELDS, THREAD_FIELD } from "../../records/schema.ts";
 import { allocateZeroed, copyIn, heapBytes, heapWords, kernel } from "../../runtime/kernel.ts";
-import { idMarker, type Marker, nameMarker, rangeMarker, sampleMarker } from "./markers.ts";
-import type { FoundFlags, Selection } from "./selection.ts";
+import type { Condition } from "./condition-syntax.ts";
+import { idMarker, type Marker, nameMarker, numberMarker, rangeMarker, sampleMarker } from "./markers.ts";
+import type { FoundFlags, Selection, TextRules } from "./selection.ts";
 
-type Test = [field: string, marker: Marker];
+/** Sets the byte at `marks` for each of the chosen rows that passes, and leaves the others. */
+type Test = (records: RecordColumns, chosen: Rows | undefined, marks: number) => void;
 
 export interface Rule {
   /** What its dropped rows are counted under. */
   name: string;
   /** Whether the marked rows are the ones kept. */
   keeps: boolean;
-  /** A row is marked when any of these passes. */
-  tests(type: RecordType): Test[];
+  isOnText?: boolean;
+  test: Test;
 }
 
 export const FORGET = "forget";
+
 const MAX_INT64 = 2n ** 63n - 1n;
+
 const markOnes = rangeMarker(1n, 1n);
 
-const keep = (name: string, tests: Rule["tests"]): Rule => ({ name, keeps: true, tests });
-const drop = (name: string, tests: Rule["tests"]): Rule => ({ name, keeps: false, tests });
+const keep = (name: string, test: Test): Rule => ({ name, keeps: true, test });
+const drop = (name: string, test: Test): Rule => ({ name, keeps: false, test });
 
-function onField(field: string, marker: Marker): Rule["tests"] {
-  return () => [[field, marker]];
+function onField(field: string, marker: Marker): Test {
+  return (records, chosen, marks) => {
+    const rows = chosen?.length ?? records.rows;
+    const dictionary = records.dictionary(field);
+    if (!dictionary) return marker(records.column(field, chosen), rows, marks);
+    // Each distinct value is tested once, and each row then takes the verdict of its value.
+    const valueMarks = allocateZeroed(dictionary.size);
+    marker(dictionary.values, dictionary.size, valueMarks);
+    const verdicts = heapBytes(valueMarks, dictionary.size).slice();
+    if (verdicts.includes(1)) markOnes(dictionary.substitute(verdicts, chosen), rows, marks);
+  };
 }
 
-function onThread(marker: Marker): Rule["tests"] {
-  return (type) => [[THREAD_FIELD[type], marker]];
+function anyOf(testsOf: (type: RecordType) => Test[]): Test {
+  return (records, chosen, marks) => testsOf(records.type).forEach((test) => test(records, chosen, marks));
 }
 
-function onText(marker: Marker): Rule["tests"] {
-  return (type) => TEXT_FIELDS[type].map((field) => [field, marker]);
+function onThread(marker: Marker): Test {
+  return anyOf((type) => [onField(THREAD_FIELD[type], marker)]);
 }
 
-function onId(ids: IdsByType<IdSet>, found?: IdsByType<FoundFlags>): Rule["tests"] {
-  return (type) => ids[type].size ? [["id", idMarker(ids[type], found?.[type])]] : [];
+function onText(marker: Marker): Test {
+  return anyOf((type) => TEXT_FIELDS[type].map((field) => onField(field, marker)));
 }
 
-function either(first: Rule["tests"], second: Rule["tests"]): Rule["tests"] {
-  return (type) => [...first(type), ...second(type)];
+function onId(ids: IdsByType<IdSet>, found?: IdsByType<FoundFlags>): Test {
+  return anyOf((type) => ids[type].size ? [onField("id", idMarker(ids[type], found?.[type]))] : []);
+}
+
+function either(first: Test, second: Test): Test {
+  return anyOf(() => [first, second]);
 }
 
 export function timeRule(times: Interval[]): Rule {
-  return keep("date", () => times.map(([start, end]) => ["created_utc", rangeMarker(BigInt(start), BigInt(end) - 1n)]));
+  const tests = times.map(([start, end]) => onField("created_utc", rangeMarker(BigInt(start), BigInt(end) - 1n)));
+  return keep("date", anyOf(() => tests));
+}
+
+async function conditionRules(conditions: Condition[], found?: FoundFlags): Promise<Rule[]> {
+  const { conditionMarker } = await import("./conditions.ts");
+  return conditions.map((condition, place) => {
+    const mark = conditionMarker(condition);
+    return keep("where", (records, chosen, marks) => {
+      const rows = chosen?.length ?? records.rows;
+      const column = derivedColumn(records, condition.field, chosen);
+      if (found && hasValues(column, rows)) found[place] = 1;
+      mark(column, rows, marks);
+    });
+  });
+}
+
+async function textRules({ words, searches, terms, patterns }: TextRules): Promise<Rule[]> {
+  const rules: Rule[] = [];
+  if (words) rules.push(keep("word", onText((await import("./words.ts")).wordMarker(words))));
+  if (searches) {
+    const mark = (await import("./search.ts")).searchMarker(searches);
+    rules.push(keep("search", (records, chosen, marks) => {
+      const texts = TEXT_FIELDS[records.type].map((field) => records.column(field, chosen));
+      mark(texts, chosen?.length ?? records.rows, marks);
+    }));
+  }
+  if (terms) rules.push(keep("contains", onText((await import("./keywords.ts")).keywordMarker(terms))));
+  if (patterns) rules.push(keep("regex", onText((await import("./patterns.ts")).patternMarker(patterns))));
+  return rules.map((rule) => ({ ...rule, isOnText: true }));
 }
 
 function threadsRule({ ids, orphans }: NonNullable<Selection["threads"]>): Rule {
@@ -66,8 +114,8 @@ function forgetRule({ authors, ids }: Removals): Rule {
 
 /** The rules keep their tables in the heap, so call this outside any scratch. */
 export async function compileRules(selection: Selection): Promise<Rule[]> {
-  const { period, subreddits, authors, ids, linkIds, threads, minScore, sample, found } = selection;
-  const { excludedAuthors, removals, dropDeleted, words, terms, patterns } = selection;
+  const { period, subreddits, authors, ids, linkIds, threads, minScore, maxScore, sample, found } = selection;
+  const { excludedSubreddits, excludedAuthors, removals, dropDeleted, dropBots, conditions, range } = selection;
   const rules: Rule[] = [];
   if (period) rules.push(timeRule([period]));
   if (subreddits) rules.push(keep("subreddit", onField("subreddit", nameMarker(subreddits, found?.subreddits))));
@@ -79,50 +127,31 @@ export async function compileRules(selection: Selection): Promise<Rule[]> {
   if (linkIds) rules.push(keep("link-id", onThread(idMarker(IdSet.of(linkIds), found?.linkIds))));
   if (threads) rules.push(threadsRule(threads));
   if (minScore !== undefined) rules.push(keep("min-score", onField("score", rangeMarker(BigInt(minScore), MAX_INT64))));
+  if (maxScore !== undefined) {
+    rules.push(keep("max-score", onField("score", rangeMarker(~MAX_INT64, BigInt(maxScore)))));
+  }
+  if (range) rules.push(keep("order", onField(range.field, numberMarker(range.min, range.max))));
   if (sample) {
     const isSampled = sampleMarker(sample.rate, sample.seed);
     rules.push(keep("sample", sample.byThread ? onThread(isSampled) : onField("id", isSampled)));
   }
+  if (excludedSubreddits) rules.push(drop("exclude-subreddit", onField("subreddit", nameMarker(excludedSubreddits))));
+  if (dropBots) rules.push(drop("drop-bots", onField("author", (await import("./bots.ts")).botMarker())));
   if (excludedAuthors) rules.push(drop("exclude-author", onField("author", nameMarker(excludedAuthors))));
   if (removals) rules.push(forgetRule(removals));
+  if (conditions) rules.push(...await conditionRules(conditions, found?.conditions));
   if (dropDeleted) {
     const isPlaceholder = nameMarker(PLACEHOLDERS);
     rules.push(drop("drop-deleted", either(onField("author", isPlaceholder), onText(isPlaceholder))));
   }
-  if (words) {
-    const { wordMarker } = await import("./words.ts");
-    rules.push(keep("word", onText(wordMarker(words))));
-  }
-  if (terms) {
-    const { keywordMarker } = await import("./keywords.ts");
-    rules.push(keep("contains", onText(keywordMarker(terms))));
-  }
-  if (patterns) {
-    const { patternMarker } = await import("./patterns.ts");
-    rules.push(keep("regex", onText(patternMarker(patterns))));
-  }
-  return rules;
-}
-
-function markRows([field, marker]: Test, records: RecordColumns, chosen: Rows | undefined, marks: number): void {
-  const rows = chosen?.length ?? records.rows;
-  const dictionary = records.dictionary(field);
-  if (!dictionary) return marker(records.column(field, chosen), rows, marks);
-
-  // Each distinct value is tested once, and each row then takes the verdict of its value.
-  const valueMarks = allocateZeroed(dictionary.size);
-  marker(dictionary.values, dictionary.size, valueMarks);
-  const verdicts = heapBytes(valueMarks, dictionary.size).slice();
-  if (!verdicts.includes(1)) return;
-  const rowVerdicts = dictionary.substitute(verdicts, chosen);
-  markOnes(rowVerdicts, rows, marks);
+  return [...rules, ...await textRules(selection)];
 }
 
 /** The chosen rows that pass. */
-export function applyRule({ keeps, tests }: Rule, records: RecordColumns, chosen?: Rows): Rows {
+export function applyRule({ keeps, test }: Rule, records: RecordColumns, chosen?: Rows): Rows {
   const rows = chosen?.length ?? records.rows;
   const marks = allocateZeroed(rows);
-  for (const test of tests(records.type)) markRows(test, records, chosen, marks);
+  test(records, chosen, marks);
   const listed = kernel.allocate(rows * 4);
   const count = kernel.listMarked(marks, rows, Number(keeps), chosen ? copyIn(chosen) : 0, listed);
   return heapWords(listed, count).slice();

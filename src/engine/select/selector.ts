@@ -1,18 +1,11 @@
-// A selection, compiled for one worker: it chooses rows, and gives their columns with names replaced as it asks.
+// A selection, compiled for one worker.
 
-import { type Column, columnOf, takeRows } from "../../records/batch.ts";
 import { rowRange, type Rows } from "../../records/column-source.ts";
 import type { Interval } from "../../records/intervals.ts";
-import { lengthsOf, type RecordColumns } from "../../records/record-columns.ts";
-import { fieldNamed, ID_FIELDS, type RecordType, TEXT_FIELDS } from "../../records/schema.ts";
-import { allocateZeroed } from "../../runtime/kernel.ts";
+import { RecordColumns } from "../../records/record-columns.ts";
+import { ENTITY_DECODER, KeptRecords, type Matching, type Rewriter } from "./kept-records.ts";
 import { applyRule, compileRules, FORGET, type Rule, timeRule } from "./rules.ts";
 import type { Selection } from "./selection.ts";
-
-/** Changes the text of kept records. It gives the very same column back where nothing changes. */
-export interface Rewriter {
-  rewrite(column: Column, kept: KeptRecords): Column;
-}
 
 /** How one task narrows its plan's selection. */
 export interface Narrowing {
@@ -22,41 +15,15 @@ export interface Narrowing {
   limit?: number;
 }
 
-/** The rows that passed. */
-export class KeptRecords {
-  readonly type: RecordType;
-  readonly rows: number;
-  /** Whether a column given so far differs from the source's. */
-  isRewritten = false;
-  readonly #rewritten = new Map<string, Column>();
-
-  constructor(readonly records: RecordColumns, readonly chosen: Rows | undefined, readonly rewriters: Rewriter[]) {
-    this.type = records.type;
-    this.rows = chosen?.length ?? records.rows;
-  }
-
-  /** As the source has it. */
-  original(name: string): Column {
-    return this.records.column(name, this.chosen);
-  }
-
-  column(name: string): Column {
-    if (name === "type") return takeRows(columnOf(name, "text", [this.type]), allocateZeroed(this.rows * 4), this.rows);
-    if (name === "text") return { ...this.column(TEXT_FIELDS[this.type][0]), name };
-    if (this.rewriters.length === 0) return this.original(name);
-    const { derivation, key } = fieldNamed(name);
-    // A length is counted again, or it would give away the length of a name.
-    if (derivation === "length") return lengthsOf(name, this.column(key), this.rows);
-    if (!this.#rewritten.has(name)) this.#rewritten.set(name, this.#rewrite(this.original(name)));
-    return this.#rewritten.get(name)!;
-  }
-
-  #rewrite(original: Column): Column {
-    if (original.type !== "text" || ID_FIELDS.includes(original.name)) return original;
-    const column = this.rewriters.reduce((column, rewriter) => rewriter.rewrite(column, this), original);
-    this.isRewritten ||= column !== original;
-    return column;
-  }
+async function compileMatching({ selection, types }: NonNullable<Selection["matching"]>): Promise<Matching> {
+  const terms = new (await import("./terms.ts")).Terms(selection);
+  if (!types) return { terms };
+  const rules = await compileRules(selection);
+  const narrow: Matching["narrow"] = (records, chosen) => {
+    if (!types.includes(records.type)) return new Uint32Array();
+    return rules.reduce((rows, rule) => applyRule(rule, records, rows), chosen ?? rowRange(0, records.rows));
+  };
+  return { terms, narrow };
 }
 
 export class Selector {
@@ -65,15 +32,17 @@ export class Selector {
     readonly rules: Rule[],
     readonly redactor?: Rewriter,
     readonly pseudonyms?: Rewriter,
+    readonly matching?: Matching,
   ) {}
 
   static async compile(selection: Selection): Promise<Selector> {
-    const { removals, pseudonyms } = selection;
+    const { removals, pseudonyms, matching } = selection;
     return new Selector(
       selection,
       await compileRules(selection),
       removals && new (await import("./redactor.ts")).Redactor(removals),
       pseudonyms && new (await import("./pseudonyms.ts")).Pseudonyms(pseudonyms),
+      matching && await compileMatching(matching),
     );
   }
 
@@ -86,9 +55,15 @@ export class Selector {
   ): KeptRecords {
     const rules = this.rules.filter((rule) => !(isCleared && rule.name === FORGET));
     if (times) rules.unshift(timeRule(times));
+    const decoder = this.selection.decodesEntities ? ENTITY_DECODER : undefined;
+    const rewriters = [isCleared ? undefined : this.redactor, this.pseudonyms, decoder].filter((each) =>
+      each !== undefined
+    );
+    let beforeText: KeptRecords | undefined;
     let rows = chosen?.length ?? records.rows;
     for (const rule of rules) {
       if (rows === 0) break;
+      if (rule.isOnText) beforeText ??= new KeptRecords(records, chosen, rewriters);
       const passing = applyRule(rule, records, chosen);
       dropped[rule.name] = (dropped[rule.name] ?? 0) + rows - passing.length;
       // Keeping the same `chosen` when no row was dropped lets the columns decoded so far be reused.
@@ -96,7 +71,8 @@ export class Selector {
       rows = passing.length;
     }
     if (limit && limit < rows) chosen = chosen?.slice(0, limit) ?? rowRange(0, limit);
-    const rewriters = [isCleared ? undefined : this.redactor, this.pseudonyms];
-    return new KeptRecords(records, chosen, rewriters.filter((rewriter) => rewriter !== undefined));
+    const kept = new KeptRecords(records, chosen, rewriters, this.matching);
+    kept.beforeText = beforeText ?? kept;
+    return kept;
   }
 }

@@ -1,10 +1,11 @@
 // The names and ids of a selection that no record had, which are most often typos.
 
+import { isUntyped } from "../../records/derived-fields.ts";
 import { idOfKey, IdSet, type SharedIds } from "../../records/id-set.ts";
 import type { FoundFlags, Selection } from "./selection.ts";
 
 export interface Unmatched {
-  list: "subreddits" | "authors" | "ids" | "linkIds" | "extras";
+  list: "subreddits" | "authors" | "ids" | "linkIds" | "extras" | "conditions";
   count: number;
   /** Some of them, or all. */
   examples: string[];
@@ -17,8 +18,9 @@ const flagsForIds = (ids: SharedIds): FoundFlags => flagsFor(IdSet.of(ids).slots
 
 /** The same selection, which notes what it finds as it runs. */
 export function withFoundFlags(selection: Selection): Selection {
-  const { subreddits, authors, ids, linkIds } = selection;
+  const { subreddits, authors, ids, linkIds, conditions } = selection;
   const found = {
+    conditions: conditions && flagsFor(conditions.length),
     subreddits: subreddits && flagsFor(subreddits.length),
     authors: authors && flagsFor(authors.length),
     ids: ids && { comments: flagsForIds(ids.comments), submissions: flagsForIds(ids.submissions) },
@@ -54,13 +56,17 @@ function unmatchedIds(list: Unmatched["list"], sets: [SharedIds, FoundFlags][]):
 }
 
 /** Ask once every record has been read. */
-export function unmatchedOf({ subreddits = [], authors = [], ids, linkIds, found = {} }: Selection): Unmatched[] {
+export function unmatchedOf(selection: Selection): Unmatched[] {
+  const { subreddits = [], authors = [], ids, linkIds, conditions = [], found = {} } = selection;
+  // The first that found nothing may have left the others no record to look at.
+  const empty = conditions.filter((_, place) => found.conditions?.[place] === 0).slice(0, 1);
   const idSets: [SharedIds, FoundFlags][] = ids && found.ids
     ? [[ids.comments, found.ids.comments], [ids.submissions, found.ids.submissions]]
     : [];
   return [
     ...unmatchedNames("subreddits", subreddits.filter((_, place) => found.subreddits?.[place] === 0)),
     ...unmatchedNames("authors", authors.filter((_, place) => found.authors?.[place] === 0)),
+    ...unmatchedNames("conditions", empty.map(({ field }) => field).filter(isUntyped)),
     ...unmatchedIds("ids", idSets),
     ...unmatchedIds("linkIds", linkIds && found.linkIds ? [[linkIds, found.linkIds]] : []),
   ];

@@ -1,6 +1,7 @@
 // The one account of where a record can spell a user's name. Pseudonyms and forgetting both replace names through it.
 
-import { isJsonObject, type JsonObject, rawJson } from "../../records/convert-value.ts";
+import { isJsonObject, type JsonObject } from "../../records/convert-value.ts";
+import { parseExactly } from "../../records/nested-fields.ts";
 import { fieldNames } from "../../records/schema.ts";
 
 export interface PostLink {
@@ -53,7 +54,6 @@ const POST_LINK = new RegExp(
 );
 /** A word with a digit or an underscore in it, that is not a subreddit's name. */
 const ODD_WORD = /(?<![\w\\-]|(?<![a-z\d])r\/)[a-z-]{0,20}(?:\d|\\?_)(?:[\w-]|\\_)*/gi;
-const STRING_OR_NAN = /"(?:[^"\\]|\\.)*"|NaN|-?Infinity/g;
 
 function spelling(name: string): string {
   return name.toLowerCase().replaceAll("\\", "").replaceAll("%5f", "_").replaceAll("%2d", "-");
@@ -135,16 +135,9 @@ function renameInValue(key: string, value: unknown, renaming: Renaming, author?:
   return Object.fromEntries(members);
 }
 
-/** Keeps every digit of a number, and takes Python's NaN for a null. */
-function parseExactly(json: string): unknown {
-  const standard = json.replace(STRING_OR_NAN, (token) => token.startsWith('"') ? token : "null");
-  const keepDigits = (_key: string, value: unknown, context?: { source: string }): unknown =>
-    typeof value === "number" ? rawJson(context!.source) : value;
-  return JSON.parse(standard, keepDigits);
-}
-
 /** A column's value with its names replaced. Null when it is a nested object that is to be removed. */
-export function renameInCell(field: string, text: string, renaming: Renaming, author?: string): string | null {
+export function renameInCell(path: string, text: string, renaming: Renaming, author?: string): string | null {
+  const field = path.slice(path.lastIndexOf(".") + 1);
   if (FIXED_FIELDS.has(field) || !/^[[{]/.test(text)) return renameInText(field, text, renaming, author);
   let parsed;
   try {

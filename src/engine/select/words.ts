@@ -6,11 +6,15 @@ import { PLACEHOLDERS } from "../../records/names.ts";
 import { allocateZeroed, copyIn, heapBytes, heapWords, kernel } from "../../runtime/kernel.ts";
 import { candidateFinder } from "./candidates.ts";
 import { withoutEntities } from "./html-entities.ts";
+import { typedForms } from "./keywords.ts";
 import { type Marker, nameMarker } from "./markers.ts";
 
 /** A hit is the row, the term's number, and the offsets of its start and end in the row's text. */
-export const HIT_WORDS = 4;
+const HIT_WORDS = 4;
 const MAX_KEY_BYTES = 7;
+
+/** `start` and `end` are offsets in the row's bytes. */
+export type OnHit = (row: number, place: number, start: number, end: number) => void;
 
 export interface WordTerm {
   /** Folded, as a reader sees it. */
@@ -25,13 +29,13 @@ export function parseWordTerm(term: string): WordTerm[] {
   const visible = withoutEntities(allowsAnyEnding ? trimmed.slice(0, -1) : trimmed)
     .replace(/\\([!-/:-@[-`{-~])/g, "$1")
     .replace(/\s+/g, " ");
-  const texts = new Set([visible, visible.normalize("NFC"), visible.normalize("NFD")].map(foldText));
+  const texts = new Set(typedForms(visible).map(foldText));
   return Array.from(texts, (text) => ({ text, allowsAnyEnding }));
 }
 
 export class WordFinder {
   /** By the number that the kernel gives a term: its places in the list. Several terms may read alike. */
-  readonly places = new Map<number, number[]>();
+  readonly #places = new Map<number, number[]>();
   readonly #finder: number;
   readonly #candidates: ReturnType<typeof candidateFinder>;
   readonly #markPlaceholders = nameMarker(PLACEHOLDERS);
@@ -55,13 +59,13 @@ export class WordFinder {
         data + starts[form + 1],
         Number(allowsAnyEnding),
       );
-      this.places.getOrInsert(number, []).push(place);
+      this.#places.getOrInsert(number, []).push(place);
     });
     this.#candidates = candidateFinder(texts.map((text) => text.split(/[^a-z\d]/)));
   }
 
-  /** In the order of the rows. The view is good until the heap next grows. */
-  hits(column: Column, rows: number, { stopsAtFirst = false } = {}): Uint32Array {
+  /** In the order of the rows. `onHit` must not allocate in the heap. */
+  forEachHit(column: Column, rows: number, onHit: OnHit, { stopsAtFirst = false } = {}): void {
     const searched = copyIn(heapBytes(this.#candidates(column, rows), rows).slice());
     const placeholders = allocateZeroed(rows);
     this.#markPlaceholders(column, rows, placeholders);
@@ -70,17 +74,21 @@ export class WordFinder {
     for (let row = isPlaceholder.indexOf(1); row >= 0; row = isPlaceholder.indexOf(1, row + 1)) isSearched[row] = 0;
 
     describeCodePoints(column, rows);
-    const hits = kernel.heapTop();
+    const listed = kernel.heapTop();
     const count = kernel.findWords(this.#finder, searched, column.offsets, column.data, rows, Number(stopsAtFirst));
-    return heapWords(hits, count * HIT_WORDS);
+    const hits = heapWords(listed, count * HIT_WORDS);
+    for (let hit = 0; hit < hits.length; hit += HIT_WORDS) {
+      for (const place of this.#places.get(hits[hit + 1])!) onHit(hits[hit], place, hits[hit + 2], hits[hit + 3]);
+    }
   }
 }
 
 export function wordMarker(terms: string[]): Marker {
   const finder = new WordFinder(terms);
   return (column, rows, marksAt) => {
-    const hits = finder.hits(column, rows, { stopsAtFirst: true });
+    const found: number[] = [];
+    finder.forEachHit(column, rows, (row) => found.push(row), { stopsAtFirst: true });
     const marks = heapBytes(marksAt, rows);
-    for (let hit = 0; hit < hits.length; hit += HIT_WORDS) marks[hits[hit]] = 1;
+    for (const row of found) marks[row] = 1;
   };
 }

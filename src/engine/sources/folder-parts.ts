@@ -62,11 +62,18 @@ function fileParts(path: string): Part[] {
   }));
 }
 
+function foundAt(path: string): IteratorObject<Found> {
+  return Deno.statSync(path).isDirectory ? walkFolder(path) : [{ kind: "file", path } as const].values();
+}
+
+export function holdsParquet(path: string): boolean {
+  return foundAt(path).some(({ kind, path }) => kind === "unit" || kind === "file" && isParquet(path));
+}
+
 export function folderParts(path: string): FolderParts {
-  const found: Iterable<Found> = Deno.statSync(path).isDirectory ? walkFolder(path) : [{ kind: "file", path }];
   const parts: Part[] = [];
   const unread: Unread[] = [];
-  for (const entry of found) {
+  for (const entry of foundAt(path)) {
     if (entry.kind === "unread") unread.push(entry);
     else if (entry.kind === "unit") parts.push(unitPart(entry.path));
     else if (isParquet(entry.path)) parts.push(...fileParts(entry.path));

@@ -4,7 +4,7 @@ import { pMapIterable } from "p-map";
 import { GROUP_BLOCKS } from "../../formats/index/blocks.ts";
 import type { GroupHit } from "../index/look-up-task.ts";
 import { distrustIndex, groupsOfSegment, lookUpPart } from "../index/look-ups.ts";
-import type { PartialResult, Plan } from "../plan.ts";
+import { limitOf, type PartialResult, type Plan } from "../plan.ts";
 import type { Pool } from "../pool.ts";
 import { mayMatch } from "../prune.ts";
 import { projectedOn } from "../sinks/projection.ts";
@@ -41,7 +41,7 @@ interface SegmentTask {
 
 type Job = SegmentTask[];
 
-const hasLimit = ({ sink }: SegmentPlan): boolean => sink.kind === "rows" && Boolean(sink.limit);
+const hasLimit = ({ sink }: SegmentPlan): boolean => limitOf(sink) > 0;
 
 function taskOf({ sink, removals, ignoresScope }: SegmentPlan, { segment, mask }: SegmentRead): ReadTask {
   const { part, path, firstRow, rows, slice } = segment;
@@ -57,7 +57,7 @@ function taskOf({ sink, removals, ignoresScope }: SegmentPlan, { segment, mask }
     mask: mask && { ...mask, rows: mask.rows.slice() },
     times: ignoresScope ? undefined : part.times,
     isCleared: removals !== undefined && removals === openPart(part).clearedUnder,
-    limit: sink.kind === "rows" ? sink.limit : undefined,
+    limit: limitOf(sink),
     sink: projectedOn(sink, part.type, part.fields),
   };
 }

@@ -8,6 +8,7 @@ import type { PartialResult, Plan, Source } from "../plan.ts";
 import { Pool } from "../pool.ts";
 import { mayMatch, timeBounds } from "../prune.ts";
 import type { Selection } from "../select/selection.ts";
+import { rowsReadFor } from "../tally.ts";
 import type { Part } from "./part.ts";
 import { readSegments, type SegmentRead } from "./read-segments.ts";
 import { openPart, type Segment } from "./segments.ts";
@@ -48,10 +49,11 @@ export async function* liveSegments(
   engine: Engine,
   parts: Part[],
   selection: Selection,
-  cache: RunOptions["cache"],
+  { cache, skipped }: RunOptions,
 ): AsyncGenerator<LiveSegment> {
   const copies = new Superseded(engine, parts, cache);
-  for await (const { segment, mask } of copies.masksOf(segmentsToRead(engine.pool, parts, selection))) {
+  const wanted = parts.filter((part) => !skipped?.has(part));
+  for await (const { segment, mask } of copies.masksOf(segmentsToRead(engine.pool, wanted, selection))) {
     if (!mask || countRows(mask) < segment.rows) yield { segment, superseded: mask };
   }
 }
@@ -59,18 +61,27 @@ export async function* liveSegments(
 export async function* readShards(
   engine: Engine,
   plan: Plan & { source: Source & { kind: "shards" } },
-  { cache, label }: RunOptions,
+  options: RunOptions,
 ): AsyncGenerator<PartialResult> {
   const { source: { parts }, selection } = plan;
-  const total = parts.reduce((sum, part) => sum + part.records, 0);
+  const { label, skipped } = options;
+  let total = 0;
+  const rowsBefore = new Map<Part, number>();
+  for (const part of parts.filter((part) => !skipped?.has(part) && partMayMatch(selection, part))) {
+    rowsBefore.set(part, total);
+    total += part.records;
+  }
   using meter = label === undefined ? undefined : engine.options.startMeter(label, "rows", total);
   const reads = async function* (): AsyncGenerator<SegmentRead> {
-    for await (const { segment, superseded } of liveSegments(engine, parts, selection, cache)) {
+    for await (const { segment, superseded } of liveSegments(engine, parts, selection, options)) {
       yield { segment, mask: superseded && { rows: superseded, keeps: false } };
     }
   };
-  for await (const { result } of readSegments(engine.pool, plan, reads())) {
-    if (meter) meter.done += result.rows;
+  for await (const { segment, result } of readSegments(engine.pool, plan, reads())) {
+    // What was pruned before this segment counts as done.
+    if (meter) {
+      meter.done = Math.max(meter.done, rowsBefore.get(segment.part)! + segment.rowsBefore) + rowsReadFor(result);
+    }
     yield result;
   }
 }

@@ -7,12 +7,14 @@ import { ScannedBlock } from "../../formats/dump/scanner.ts";
 import { extentOf } from "../../records/census.ts";
 import type { Rows } from "../../records/column-source.ts";
 import { type IdKeys, keysOfColumn } from "../../records/id-set.ts";
+import { outerFieldOf } from "../../records/nested-fields.ts";
 import { RecordColumns } from "../../records/record-columns.ts";
-import { schemaOf } from "../../records/schema.ts";
+import { isSourceField, schemaOf } from "../../records/schema.ts";
 import { withScratch } from "../../runtime/kernel.ts";
-import { type PartialResult, REPEAT, type Sink } from "../plan.ts";
+import { limitOf, type PartialResult, REPEAT, type Sink } from "../plan.ts";
 import type { Selector } from "../select/selector.ts";
 import { collect } from "../sinks/collect.ts";
+import { fieldsReadBy } from "../sinks/projection.ts";
 
 export interface ScanTask extends Pick<DumpFile, "type" | "presumedType" | "partition"> {
   block: Block;
@@ -30,7 +32,9 @@ export interface Scan {
 
 export function scanBlock(selector: Selector, task: ScanTask): Scan {
   const { block, type, presumedType = type, partition, sink, firstCopies } = task;
-  const fields = schemaOf(type, "fields" in sink ? sink.fields : []);
+  const { conditions = [] } = selector.selection;
+  const named = [...fieldsReadBy(sink, []), ...conditions.map(({ field }) => field)].filter(isSourceField);
+  const fields = schemaOf(type, named.flatMap((name) => [name, outerFieldOf(name) ?? name]));
   return withScratch(() => {
     const scanned = new ScannedBlock(block.lines, { type, presumedType, fields });
     const records = new RecordColumns(scanned, partition);
@@ -39,7 +43,7 @@ export function scanBlock(selector: Selector, task: ScanTask): Scan {
     const extent = rows ? extentOf(records.column("subreddit"), records.column("created_utc"), rows) : undefined;
 
     const dropped: Record<string, number> = firstCopies ? { [REPEAT]: rows - firstCopies.length } : {};
-    const kept = selector.select(records, firstCopies, { limit: sink.kind === "rows" ? sink.limit : 0 }, dropped);
+    const kept = selector.select(records, firstCopies, { limit: limitOf(sink) }, dropped);
     const result = { rows: kept.rows, dropped, extent, otherRecords: others?.records, ...collect(sink, kept) };
     return { keys, result, report: { ...block, rows, lineCount, refusals, others, misfits: scanned.misfits } };
   });

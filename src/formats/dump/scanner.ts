@@ -37,7 +37,7 @@ export interface ScanOptions {
   type: RecordType;
   /** The type of a record whose keys do not tell. */
   presumedType: RecordType;
-  /** Only these columns can be asked for later. */
+  /** Any other column is null. */
   fields: Field[];
 }
 
@@ -94,7 +94,8 @@ export class ScannedBlock implements StoredColumns {
     return (HEADER_WORDS + 2 * this.#keys.indexOf(key)) * 4;
   }
 
-  column(field: Field, chosen?: Rows): Column {
+  column(field: Field, chosen?: Rows): Column | undefined {
+    if (!this.#keys.includes(field.key)) return undefined;
     const { name, type, meaning, fallbackKey } = field;
     const rows = chosen?.length ?? this.rows;
     const all = heapWords(this.#entries, this.rows);

@@ -1,8 +1,10 @@
 // A worker's two parts in making an index: listing the keys of one row group, and merging one partition of the lists.
 
 import type { Column } from "../../records/batch.ts";
+import { type Partitioned, partitionWith } from "../../records/packed-rows.ts";
 import { fieldNames, type RecordType, TEXT_FIELDS } from "../../records/schema.ts";
-import { allocateZeroed, copyOut, heap, heapWords, kernel, loadFile, withScratch } from "../../runtime/kernel.ts";
+import { release } from "../../runtime/buffers.ts";
+import { copyIn, heap, kernel, withScratch } from "../../runtime/kernel.ts";
 import { type EncodedGroup, encodeGroup } from "../parquet/group-writer.ts";
 import type { PendingGroup } from "../parquet/row-groups.ts";
 import { describeCodePoints } from "../text/code-points.ts";
@@ -10,12 +12,6 @@ import { ZstdContext } from "../zstd/context.ts";
 import { blockRowsOf, GROUP_BLOCKS } from "./blocks.ts";
 import type { TableHeader, TableName } from "./header.ts";
 import { KEYED_FIELDS, keysInHeap } from "./keys.ts";
-
-/** Bytes in a row, cut into parts. */
-export interface Partitioned {
-  bytes: Uint8Array<ArrayBuffer>;
-  ends: Uint32Array<ArrayBuffer>;
-}
 
 export interface KeyList {
   table: TableName;
@@ -44,14 +40,10 @@ export interface IndexedGroup extends EncodedGroup {
 /** A table of this many slots takes the keys of a usual group without growing. */
 const slotBitsFor = (rows: number): number => Math.ceil(Math.log2(2 * rows + 2));
 
-function partitionedAt(address: number, endsAt: number, partitions: number): Partitioned {
-  const ends = heapWords(endsAt, partitions).slice();
-  return { bytes: copyOut(address, ends.at(-1)!), ends };
-}
-
 function listTable(group: number, partitionBits: number, { asText }: { asText: boolean }): Partitioned {
-  const ends = allocateZeroed(4 << partitionBits);
-  return partitionedAt(kernel.listBlockTable(group, Number(asText), partitionBits, ends), ends, 1 << partitionBits);
+  const list = (starts: number, ends: number): number =>
+    kernel.listBlockTable(group, Number(asText), partitionBits, starts, ends);
+  return partitionWith(2 ** partitionBits, list);
 }
 
 function addWordsOf(column: Column, rows: number, blockRows: number): void {
@@ -96,8 +88,7 @@ const ENTRY_BYTES = 16;
 
 export interface PostingsTask {
   table: TableName;
-  /** The partition's entries. Without it, there are none. */
-  path?: string;
+  entries: Uint8Array<ArrayBuffer>;
   partitionBits: number;
   pageBits: number;
   groups: number;
@@ -106,18 +97,17 @@ export interface PostingsTask {
 }
 
 /** The pages of one partition. */
-export function mergePostings({ table, path, partitionBits, pageBits, groups, blocks }: PostingsTask): Partitioned {
+export function mergePostings({ table, entries, partitionBits, pageBits, groups, blocks }: PostingsTask): Partitioned {
   return withScratch(() => {
-    const { at, end } = loadFile(path);
-    const pages = 2 ** (pageBits - partitionBits);
-    const ends = kernel.allocate(pages * 4);
+    const count = entries.length / ENTRY_BYTES;
+    const at = copyIn(entries);
+    release(entries.buffer);
     const allBlocks = groups * GROUP_BLOCKS;
     // A word that is in most blocks saves no reading, and such words would be most of the index.
     const maxListed = table === "word" ? Math.ceil(blocks / 2) : allBlocks;
-    const count = (end - at) / ENTRY_BYTES;
-    const spareBits = SPARE_BITS[table];
-    const start = kernel.encodePostings(at, count, partitionBits, pageBits, spareBits, allBlocks, maxListed, ends);
-    return partitionedAt(start, ends, pages);
+    const encode = (starts: number, ends: number): number =>
+      kernel.encodePostings(at, count, partitionBits, pageBits, SPARE_BITS[table], allBlocks, maxListed, starts, ends);
+    return partitionWith(2 ** (pageBits - partitionBits), encode);
   });
 }
 
@@ -127,11 +117,11 @@ export interface VocabularySection {
 }
 
 /** The distinct words of one partition. */
-export function mergeVocabulary(path?: string): VocabularySection {
+export function mergeVocabulary(lines: Uint8Array): VocabularySection {
   return withScratch(() => {
-    const { at, end } = loadFile(path);
+    const at = copyIn(lines);
     kernel.startBlockTable(slotBitsFor(1));
-    kernel.addWords(at, end, 0);
+    kernel.addWords(at, at + lines.length, 0);
     const { bytes } = listTable(0, 0, { asText: true });
     // In order, neighbours share their first letters.
     const words = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes).split(/(?<=\n)/).sort();

@@ -3,7 +3,8 @@
 import { type Column, toBatch, toTable } from "../../records/batch.ts";
 import type { Rows } from "../../records/column-source.ts";
 import { copyIn, withScratch } from "../../runtime/kernel.ts";
-import { allocateCells, type Cells, cellsFrom, copyCells, gatherCells } from "./cells.ts";
+import { lastNotAbove } from "../../runtime/sorted.ts";
+import { allocateCells, type Cells, cellsFrom, copyCells, gatherCells } from "../../records/cells.ts";
 import type { Chunk } from "./chunks.ts";
 import { GiantPages } from "./giant-page.ts";
 import { PageDecoder, type PageDictionary } from "./page-decoder.ts";
@@ -19,17 +20,6 @@ export type RowRange = [from: number, to: number];
 export interface ChunkProgress {
   pages?: ChunkPages;
   giants?: GiantPages;
-}
-
-/** The place of the first of the rows that is not before `row`. */
-function firstFrom(rows: Rows, row: number): number {
-  let low = 0;
-  for (let high = rows.length; low < high;) {
-    const middle = (low + high) >> 1;
-    if (rows[middle] < row) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 export class ChunkReader {
@@ -67,7 +57,7 @@ export class ChunkReader {
   #pagesWith(chosen?: Rows): Page[] {
     const hasChosen = (page: Page): boolean => {
       const [from, to] = this.#overlap(page);
-      return chosen![firstFrom(chosen!, from)] < to;
+      return chosen![lastNotAbove(chosen!, to - 1)] >= from;
     };
     return this.#decoder.upcoming = chosen ? this.#pages.filter(hasChosen) : this.#pages;
   }

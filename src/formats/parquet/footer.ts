@@ -141,13 +141,15 @@ function readContents(path: string): Pick<Footer, "names" | "rows" | "groups"> {
   return { names, rows, groups };
 }
 
-export function readFooter(path: string): Footer {
+/** With a `type`, the file need not hold records. */
+export function readFooter(path: string, type?: RecordType): Footer {
   let contents;
   try {
     contents = readContents(path);
   } catch (error) {
     throw unreadable(path, error);
   }
+  if (type) return { types: [type], ...contents };
   const types = contents.names.flatMap((name) => TYPES_BY_COLUMN.get(name) ?? []);
   if (types.length === 0 || !contents.names.includes("id")) {
     throw new Error(`${path} holds neither comments nor submissions: it lacks id, and body or title`);

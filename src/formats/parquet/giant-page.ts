@@ -8,7 +8,7 @@ import { dataOffset, SLOT_BYTES } from "../../records/batch.ts";
 import { release } from "../../runtime/buffers.ts";
 import { heap, heapBytes, kernel, withScratch } from "../../runtime/kernel.ts";
 import { ZstdContext } from "../zstd/context.ts";
-import { allocateCells, type Cells, cellsFrom, gatherCells } from "./cells.ts";
+import { allocateCells, type Cells, cellsFrom, gatherCells } from "../../records/cells.ts";
 import { SLICE_ROWS } from "./chunks.ts";
 import { decompress } from "./decompress.ts";
 import type { PageDecoder } from "./page-decoder.ts";

@@ -7,7 +7,7 @@ import { type Batch, type Column, sliceBatch, toBatch, toTable } from "../../rec
 import type { SourceValue } from "../../records/convert-value.ts";
 import { release } from "../../runtime/buffers.ts";
 import { heapBytes, withScratch } from "../../runtime/kernel.ts";
-import { allocateCells, gatherCells } from "./cells.ts";
+import { allocateCells, gatherCells } from "../../records/cells.ts";
 import type { Chunk } from "./chunks.ts";
 import type { RowRange } from "./column-reader.ts";
 import { PageDecoder, readLevels } from "./page-decoder.ts";

@@ -5,7 +5,7 @@ import { SLOT_BYTES } from "../../records/batch.ts";
 import { release } from "../../runtime/buffers.ts";
 import { readRange } from "../../runtime/files.ts";
 import { copyIn, heap, heapBytes, kernel, withScratch } from "../../runtime/kernel.ts";
-import { allocateCells, type Cells } from "./cells.ts";
+import { allocateCells, type Cells } from "../../records/cells.ts";
 import { type Chunk, MAX_GROUP_ROWS } from "./chunks.ts";
 import { decompress } from "./decompress.ts";
 import { isDictionaryCoded, type Page } from "./pages.ts";

@@ -1,10 +1,14 @@
 // From the output flags and a command's fields to a plan for printing, which any thread can carry out.
 
+import { outerFieldOf } from "../../records/nested-fields.ts";
 import { UsageError } from "../../runtime/errors.ts";
 import { parseTemplate, type Template } from "./template.ts";
 
-export const FORMATS = ["table", "json", "jsonl", "csv", "tsv", "url", "raw"] as const;
+export const FORMATS = ["table", "json", "jsonl", "csv", "tsv", "xlsx", "url", "raw"] as const;
 export type Format = typeof FORMATS[number];
+
+/** The fields that need room. */
+export const PROSE = /^(text|body|title|selftext|parent_text|submission_title)$/;
 
 export interface OutputOptions {
   format: Format;
@@ -41,7 +45,9 @@ function checkFields(names: string[], valid: string[], flag: string): string[] {
   return names.map((name) => {
     // The Go tool's templates spell created_utc as CreatedUTC.
     const spelling = (text: string): string => text.toLowerCase().replaceAll("_", "");
-    const field = valid.includes(name) ? name : valid.find((field) => spelling(field) === spelling(name));
+    const field = valid.includes(name) || valid.includes(outerFieldOf(name) ?? name)
+      ? name
+      : valid.find((field) => spelling(field) === spelling(name));
     if (!field) throw new UsageError(`${flag}: unknown field "${name}"; the fields are ${valid.join(", ")}`);
     return field;
   });

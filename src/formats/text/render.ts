@@ -45,11 +45,11 @@ function textBytesOf(columns: Column[], firstRow: number, endRow: number): numbe
   return dataBytes({ buffer: heap(), columns: columns.filter((column) => column.offsets) }, firstRow, endRow);
 }
 
-/** Each of `leads` stands before a column's cell, and one more ends the row. */
+/** Each of `leads` stands before a column's cell, and starts with the divider. Two more open and end the row. */
 function formatCells(given: Column[], rows: number, leads: string[], delimiter = "\0", verbatim = true): Rendered {
   // The kernel cannot spell a fraction.
   const columns = given.map((column) =>
-    column.type === "double" ? columnOf("", "json", readValues(column, rows)) : column
+    column.type === "double" ? { ...columnOf("", "json", readValues(column, rows)), valid: column.valid } : column
   );
   const leadTexts = columnOf("", "text", leads);
   const leadStarts = heapWords(leadTexts.offsets, leads.length + 1).slice();
@@ -78,7 +78,7 @@ function formatCells(given: Column[], rows: number, leads: string[], delimiter =
 export function cellTexts(column: Column | undefined, rows: number): string[] {
   if (!column) return new Array(rows).fill("");
   if (column.type !== "timestamp") return readValues(column, rows).map((value) => String(value ?? ""));
-  const pieces = formatCells([column], rows, ["", "\n"], ",");
+  const pieces = formatCells([column], rows, [",", "", "\n"], ",");
   return pieces.flatMap((piece) => new TextDecoder().decode(piece).split("\n").slice(0, -1));
 }
 
@@ -105,16 +105,12 @@ export function render(layout: Layout, { rows, columns: held }: Table): Rendered
     const delimiter = DELIMITERS[format];
     if (delimiter) {
       const columns = wanted.map((column) => column ?? nullColumn("", "text", rows));
-      return formatCells(columns, rows, ["", ...fields.slice(1).map(() => delimiter), "\n"], delimiter, verbatim);
+      return formatCells(columns, rows, [...fields.map(() => delimiter), "", "\n"], delimiter, verbatim);
     }
     if (format !== "json" && format !== "jsonl") return renderLines(layout, wanted, rows);
     const columns = layout.ownFields ? held : wanted.filter((column) => column !== undefined);
-    const leads = [
-      ...columns.map(({ name }, index) => `${index ? "," : ""}${JSON.stringify(name)}:`),
-      format === "json" ? "}" : "}\n",
-    ];
-    leads[0] = `${format === "json" ? JSON_ROW_START : ""}{${leads[0]}`;
-    return formatCells(columns, rows, leads);
+    const leads = columns.map(({ name }) => `,${JSON.stringify(name)}:`);
+    return formatCells(columns, rows, [...leads, ...format === "json" ? [`${JSON_ROW_START}{`, "}"] : ["{", "}\n"]]);
   });
 }
 

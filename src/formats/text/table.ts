@@ -5,6 +5,8 @@ import truncate from "cli-truncate";
 import prettyBytes from "pretty-bytes";
 import stringWidth from "string-width";
 import type { ColumnType, Table } from "../../records/batch.ts";
+import { excerptOf, hasHits, highlighted } from "./excerpts.ts";
+import { PROSE } from "./layout.ts";
 import { cellTexts } from "./render.ts";
 import { safeLine } from "./safe-text.ts";
 
@@ -12,7 +14,6 @@ const ROWS_TO_MEASURE = 200;
 const GAP = "  ";
 const MIN_TEXT_WIDTH = 8;
 const DATE_WIDTH = "2024-01-31".length;
-const PROSE = /^(text|body|title|selftext)$/;
 /** Prose gets this many times the room of other text. */
 const PROSE_WEIGHT = 3;
 
@@ -23,12 +24,21 @@ export interface TableStyle {
   width?: number;
 }
 
+/** For a field that is searched: the lines of the rows that matched, with their hits marked. */
+export type MarkedLines = (table: Table, field: string) => (string | undefined)[] | undefined;
+
 /** Measuring is slow, and plain ASCII needs none. */
 function widthOf(text: string): number {
   return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
 }
 
 const lineWidth = (widths: number[]): number => widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length);
+
+/** To three digits, but never into the whole number. */
+function rounded(text: string): string {
+  const number = Number(text);
+  return text && String(Math.abs(number) >= 100 ? Math.round(number) : Number(number.toPrecision(3)));
+}
 
 function shorten(cell: string, type: ColumnType | undefined, width: number): string {
   if (type === "text") return truncate(cell, width);
@@ -44,12 +54,13 @@ export class TableWriter {
   #measured = 0;
   readonly #types: (ColumnType | undefined)[] = [];
 
-  constructor(readonly fields: string[], readonly style: TableStyle) {
+  constructor(readonly fields: string[], readonly style: TableStyle, readonly markedLines?: MarkedLines) {
     this.#natural = fields.map((name) => style.header ? widthOf(name) : 0);
   }
 
   /** Returns the lines that are ready. */
-  add({ rows, columns }: Table): string {
+  add(table: Table): string {
+    const { rows, columns } = table;
     const { width } = this.style;
     const cells = this.fields.map((name, index) => {
       const column = columns.find((column) => column.name === name);
@@ -58,10 +69,14 @@ export class TableWriter {
       if (width && this.#isNumber(index) && /(^|_)bytes$/.test(name)) {
         return texts.map((text) => text && prettyBytes(Number(text)));
       }
+      if (width && name.endsWith("per_million")) return texts.map(rounded);
+      const marked = this.markedLines?.(table, name);
       // A terminal column shows at most a few code units, so text past that need not be cleaned or measured.
       // The first row stays whole, since it is not cut if it is the only one.
       const isWhole = (row: number): boolean => !width || this.#measured + row === 0;
-      return texts.map((text, row) => safeLine(isWhole(row) ? text : text.slice(0, width! * 4).toWellFormed()));
+      return texts.map((text, row) =>
+        marked?.[row] ?? safeLine(isWhole(row) ? text : text.slice(0, width! * 4).toWellFormed())
+      );
     });
     for (let row = 0; row < rows; row++) {
       const texts = cells.map((column) => column[row]);
@@ -84,7 +99,8 @@ export class TableWriter {
   #oneRecord(): string {
     const nameWidth = Math.max(...this.fields.map(widthOf));
     return this.fields.map((name, index) =>
-      `${this.#bold(safeLine(name).padEnd(nameWidth))}${GAP}${this.#pending[0][index]}`.trimEnd() + "\n"
+      `${this.#bold(safeLine(name).padEnd(nameWidth))}${GAP}${highlighted(this.#pending[0][index], this.style.color)}`
+        .trimEnd() + "\n"
     ).join("");
   }
 
@@ -127,12 +143,17 @@ export class TableWriter {
 
   #line(cells: string[], widths: number[]): string {
     return widths.map((width, index) => {
-      const cell = cells[index];
+      const cell = hasHits(cells[index]) ? highlighted(excerptOf(cells[index], width), this.style.color) : cells[index];
       const isTooWide = this.style.width && widthOf(cell) > width;
       const text = isTooWide ? shorten(cell, this.#types[index], width) : cell;
       const padding = " ".repeat(Math.max(0, width - widthOf(text)));
       return this.#isNumber(index) ? padding + text : text + padding;
     }).join(GAP).trimEnd();
+  }
+
+  /** The next lines get a header of their own. */
+  restart(): void {
+    this.#widths = [];
   }
 
   /** The lines that are waiting, under a new header if the columns have moved. */

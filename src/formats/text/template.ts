@@ -10,7 +10,7 @@ const ESCAPES: Record<string, string> = { n: "\n", t: "\t", "\\": "\\" };
 
 export function parseTemplate(source: string): Template {
   const template: Template = { texts: [], fields: [] };
-  source.split(/\{\{\s*\.(\w+)\s*\}\}/).forEach((part, index) => {
+  source.split(/\{\{\s*\.([\w.]+)\s*\}\}/).forEach((part, index) => {
     if (index % 2) template.fields.push(part);
     else if (part.includes("{{")) {
       throw new UsageError(

@@ -1,6 +1,7 @@
 // Gives each input its place in the folder, and refuses, before any work, to touch what is not the extraction's own.
 
 import { join, resolve, sep } from "node:path";
+import type { DumpFile } from "../../formats/dump/dump-file.ts";
 import { STDIN } from "../../records/dump-names.ts";
 import { RECORD_TYPES } from "../../records/schema.ts";
 import { messageOf, UsageError } from "../../runtime/errors.ts";
@@ -10,10 +11,15 @@ import { originOfManifest, ShardFolder } from "../../store/shard-folder.ts";
 import { assertUntouched, type Extraction, type InputRecord } from "./extraction.ts";
 import { everyReading, type Input } from "./inputs.ts";
 
-export const keyOf = ({ dump, place }: Pick<Input, "dump" | "place">): string => `${dump.type}/${place}`;
+interface Placed {
+  dump: Pick<DumpFile, "type">;
+  place: string;
+}
+
+export const keyOf = ({ dump, place }: Placed): string => `${dump.type}/${place}`;
 
 /** The output's path, relative to the extraction's folder. Without an `extension` it is a folder of shards. */
-export function outputOf(input: Pick<Input, "dump" | "place">, extension?: string): string {
+export function outputOf(input: Placed, extension?: string): string {
   return extension ? `${keyOf(input)}.${extension}` : keyOf(input);
 }
 
@@ -43,6 +49,32 @@ function refuseInputsAmong(outputs: string[], inputs: Input[]): void {
   }
 }
 
+/** For an extraction whose inputs have no outputs of their own. */
+export function refuseInputsIn(directory: string, inputs: Input[]): void {
+  refuseInputsAmong(RECORD_TYPES.map((type) => join(directory, type)), inputs);
+}
+
+/** `outputs` are relative to the extraction's folder. */
+export async function refuseStrangers(
+  extraction: Extraction,
+  outputs: string[],
+  force: boolean,
+  isText: boolean,
+): Promise<void> {
+  if (!force) extraction.refuseAnother();
+  const recorded = new Set(extraction.records.map(({ output }) => output));
+  for (const output of outputs) {
+    const path = join(extraction.directory, output);
+    // A file that the manifest records is checked later, and only if it has to be written again.
+    if (isText && !recorded.has(output)) await assertUntouched(path, undefined);
+    try {
+      if (!isText) new ShardFolder(path).assertReplaceable();
+    } catch (error) {
+      throw new UsageError(messageOf(error));
+    }
+  }
+}
+
 export async function claimOutputs(
   extraction: Extraction,
   inputs: Input[],
@@ -58,18 +90,9 @@ export async function claimOutputs(
     return manifest && !isToBeRemoved ? originOfManifest(manifest) : undefined;
   });
   const outputs = everyReading(inputs).map((input) => outputOf(input, extension));
-  const recorded = new Map(records.map((record) => [record.output, record]));
-  refuseInputsAmong([...outputs, ...recorded.keys()].map((output) => join(directory, output)), inputs);
-  if (!force) extraction.refuseAnother();
-
-  for (const output of outputs) {
-    const path = join(directory, output);
-    // A file that the manifest records is checked later, and only if it has to be written again.
-    if (extension && !recorded.has(output)) await assertUntouched(path, undefined);
-    try {
-      if (!extension) new ShardFolder(path).assertReplaceable();
-    } catch (error) {
-      throw new UsageError(messageOf(error));
-    }
-  }
+  refuseInputsAmong(
+    [...outputs, ...records.map(({ output }) => output)].map((output) => join(directory, output)),
+    inputs,
+  );
+  await refuseStrangers(extraction, outputs, force, extension !== undefined);
 }

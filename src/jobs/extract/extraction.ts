@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { DumpIdentity } from "../../formats/dump/dump-file.ts";
+import type { Interval } from "../../records/intervals.ts";
 import { RECORD_TYPES, type RecordType } from "../../records/schema.ts";
 import { UsageError } from "../../runtime/errors.ts";
 import {
@@ -16,7 +17,7 @@ import {
 import { sha256OfFile } from "../../runtime/hash.ts";
 import { isLocked, lock } from "../../runtime/lock.ts";
 import { VERSION } from "../../runtime/version.ts";
-import { EXTRACTION_FILE, type Manifest } from "../../store/manifest.ts";
+import { EXTRACTION_FILE, type Manifest, TOTALS_FOLDER } from "../../store/manifest.ts";
 import { HIDDEN, ShardFolder } from "../../store/shard-folder.ts";
 import type { Described } from "./describe-selection.ts";
 import type { InputFacts } from "./input-chain.ts";
@@ -36,9 +37,13 @@ export interface InputRecord extends InputFacts, Pick<Manifest, "revision"> {
   bytes: number;
   /** Set for a text file, to detect that the user has changed it. */
   outputSha256?: string;
+  /** The rows of its totals, where those were counted. */
+  totals?: number;
+  /** For an output that stands for many inputs: the times that they held. */
+  times?: Interval[];
 }
 
-interface Contents {
+export interface Contents {
   format: 1;
   arctic: string;
   selection: Described;
@@ -138,6 +143,7 @@ export class Extraction implements AsyncDisposable {
       .filter(({ path }) => statIfExists(path)?.isFile);
     for (const { path, record } of texts) await assertUntouched(path, record);
     for (const { path } of texts) await removeTree(path);
+    await removeTree(join(this.directory, TOTALS_FOLDER));
     for (const type of RECORD_TYPES) {
       const parent = join(this.directory, type);
       // A kill may have left a unit that has no record.

@@ -7,13 +7,10 @@ import { FoundThreads, THREADS_SINK } from "../../engine/threads.ts";
 import type { IdKeys } from "../../records/id-set.ts";
 import { asideOf, ifExistsSync, writeDurably } from "../../runtime/files.ts";
 import { CURRENT_REVISION, isDone, type Made } from "../../store/already-done.ts";
-import { freeBytes } from "../../store/disk.ts";
 import type { Conversion } from "../conversion.ts";
+import { discardIfShortOfRoom } from "./dump-records.ts";
 import type { InputChain, InputFacts } from "./input-chain.ts";
 import type { Input } from "./inputs.ts";
-
-/** A dump stays for the second pass while the disk has this many times its size free. */
-const ROOM_TO_STAY = 3;
 
 export interface ThreadSearch {
   conversion: Conversion;
@@ -48,9 +45,9 @@ export async function findThreads(
   { conversion: { engine, workspace }, selection, converting }: ThreadSearch,
   input: Input,
   chain: InputChain,
-  savedPath?: string,
+  savedPath: string,
 ): Promise<InputThreads> {
-  const saved = savedPath === undefined ? undefined : readSaved(savedPath);
+  const saved = readSaved(savedPath);
   const source = input.isOnDisk ? input.dump.identity : undefined;
   if (saved && isDone(saved, { source, removals: engine.removalDigest(), basis: chain.rivalsOf(saved.extent) })) {
     return saved;
@@ -65,17 +62,14 @@ export async function findThreads(
   });
   const [keys, orphanKeys] = [found.ids, found.orphans].map((ids) => new Uint32Array(ids.sortedKeys().buffer));
   const facts = { source: dump.identity, extent: tally.extent, otherRecords: tally.otherRecords };
-  if (savedPath !== undefined) {
-    const made = {
-      revision: CURRENT_REVISION,
-      settings: { removals: plan.removals },
-      basis: chain.rivalsOf(tally.extent),
-    };
-    const header = JSON.stringify({ ...made, ...facts, threads: found.ids.size } satisfies Header);
-    const bytes = Buffer.concat([Buffer.from(`${header}\n`), Buffer.from(keys.buffer), Buffer.from(orphanKeys.buffer)]);
-    await writeDurably(savedPath, bytes, asideOf(savedPath));
-  }
-  const roomNeeded = workspace.minFreeBytes + ROOM_TO_STAY * (dump.identity.bytes ?? 0);
-  if (dump.month && freeBytes(dump.path) < roomNeeded) await input.discard();
+  const made = {
+    revision: CURRENT_REVISION,
+    settings: { removals: plan.removals },
+    basis: chain.rivalsOf(tally.extent),
+  };
+  const header = JSON.stringify({ ...made, ...facts, threads: found.ids.size } satisfies Header);
+  const bytes = Buffer.concat([Buffer.from(`${header}\n`), Buffer.from(keys.buffer), Buffer.from(orphanKeys.buffer)]);
+  await writeDurably(savedPath, bytes, asideOf(savedPath));
+  await discardIfShortOfRoom(input, dump, workspace.minFreeBytes);
   return { ...facts, keys, orphanKeys, wasRead: true };
 }

@@ -1,14 +1,14 @@
 // Inputs that may hold the same records, read newest first, so that each record comes from the first that has it.
 
-import { join } from "node:path";
 import { IdHistory } from "../../engine/copies/id-history.ts";
 import { countingPlan, type Engine } from "../../engine/engine.ts";
 import type { PartialResult, Plan } from "../../engine/plan.ts";
 import { Tally } from "../../engine/tally.ts";
-import type { DumpIdentity } from "../../formats/dump/dump-file.ts";
+import type { DumpFile, DumpIdentity } from "../../formats/dump/dump-file.ts";
 import { ANYWHERE, type Extent, extentsMeet } from "../../records/extent.ts";
 import { EmptyFileError } from "../../runtime/errors.ts";
 import { digestOf } from "../../runtime/hash.ts";
+import { spillDirectory } from "../../store/layout.ts";
 import type { Input } from "./inputs.ts";
 
 /** What is known of an input that has been read, in this run or an earlier one. */
@@ -21,11 +21,17 @@ export interface InputFacts {
 
 interface Link {
   input: Input;
-  /** Changes whenever its records may have. */
   version: string;
   extent?: Extent;
   /** Whether its ids are in the history. They are not if its result was done already. */
   isRead: boolean;
+}
+
+/** It changes whenever the records may have. */
+export function versionOf(
+  { identity: { fingerprint, bytes, modified }, compression }: Pick<DumpFile, "identity" | "compression">,
+): string {
+  return `${fingerprint} ${bytes} ${compression === "none" && modified}`;
 }
 
 export class InputChain implements Disposable {
@@ -36,7 +42,7 @@ export class InputChain implements Disposable {
 
   /** The inputs of `newer`, which must have all ended, come before these. `last` is an input that nothing follows. */
   constructor(readonly engine: Engine, readonly last?: Input, readonly newer?: InputChain) {
-    this.#history = new IdHistory(join(engine.options.directories.work, "scratch"), newer && newer.#history);
+    this.#history = new IdHistory(spillDirectory(engine.options.directories), newer && newer.#history);
   }
 
   /** A digest of the inputs so far that may supersede records within `extent`. Undefined where none can. */
@@ -70,8 +76,8 @@ export class InputChain implements Disposable {
     yield* this.engine.run(plan, { history: this.#history });
   }
 
-  add(input: Input, { source: { fingerprint, bytes, modified }, extent }: InputFacts): void {
-    const version = `${fingerprint} ${bytes} ${input.dump.compression === "none" && modified}`;
+  add(input: Input, { source, extent }: InputFacts): void {
+    const version = versionOf({ ...input.dump, identity: source });
     this.#links.push({ input, version, extent, isRead: this.#read.has(input) });
   }
 

@@ -15,7 +15,7 @@ import { type Batch, filterBatch, joinColumn, valuesOf } from "../../records/bat
 import { Census, UNKNOWN } from "../../records/census.ts";
 import { type IdSet, keysOfColumn } from "../../records/id-set.ts";
 import { ALL_TIME, intersect, type Interval, subtract, touches } from "../../records/intervals.ts";
-import type { RecordType } from "../../records/schema.ts";
+import { fieldNames, type RecordType } from "../../records/schema.ts";
 import { withScratch } from "../../runtime/kernel.ts";
 import { log } from "../../runtime/log.ts";
 import { CURRENT_REVISION, isDone } from "../../store/already-done.ts";
@@ -64,21 +64,39 @@ export class EntityUnit {
   /** The rows that this run has written. */
   writtenRows = 0;
 
-  constructor(readonly conversion: Conversion, readonly folder: ShardFolder, readonly type: RecordType) {
+  /** A unit keeps every column that it has been given. */
+  readonly extras: string[];
+
+  constructor(
+    readonly conversion: Conversion,
+    readonly folder: ShardFolder,
+    readonly type: RecordType,
+    extras: string[],
+  ) {
     this.manifest = folder.read()?.manifest;
+    this.extras = [...new Set([...this.manifest?.settings.extras ?? [], ...extras])];
+  }
+
+  get #gainsColumns(): boolean {
+    return this.manifest !== undefined && this.manifest.settings.extras.length < this.extras.length;
   }
 
   get coverage(): Coverage {
     const { coverage, shards = [] } = this.manifest ?? {};
     const times = shards.flatMap(({ last }) => last ?? []);
-    return coverage ? trusted(coverage, times.length ? Math.max(...times) : undefined) : NO_COVERAGE;
+    if (!coverage) return NO_COVERAGE;
+    const held = trusted(coverage, times.length ? Math.max(...times) : undefined);
+    // The records that are held lack the new columns, so all their times are to be fetched again.
+    return this.#gainsColumns ? { ...held, settled: [] } : held;
   }
 
   /** The first shards, which an addition leaves as they are: full ones whose records are all older than it. */
   #untouchedShards(first: number, removals?: string): Shard[] {
     const { manifest } = this;
     const { shardRows } = this.conversion.workspace;
-    if (!manifest || UNKNOWN in manifest.months || !isDone(manifest, { shardRows, removals })) return [];
+    if (!manifest || UNKNOWN in manifest.months || !isDone(manifest, { shardRows, removals, extras: this.extras })) {
+      return [];
+    }
     const touched = manifest.shards.findIndex(({ rows, last }) => rows < shardRows || last! >= first);
     return touched < 0 ? manifest.shards : manifest.shards.slice(0, touched);
   }
@@ -87,7 +105,7 @@ export class EntityUnit {
     const { folder, manifest } = this;
     if (!manifest || shards.length === 0) return [];
     const part = partOfFolder(folder.path, { directory: folder.path, manifest });
-    return [{ ...part, shards: shards.map(({ name }) => name) }];
+    return [{ ...part, fields: fieldNames(this.type, this.extras), shards: shards.map(({ name }) => name) }];
   }
 
   /** The unit's counts, less those of the shards that are to be written again. */
@@ -107,10 +125,10 @@ export class EntityUnit {
   }
 
   async #merge({ path, first, keepsHeld, keepsAdded, coverage }: Addition): Promise<void> {
-    const { conversion, folder, type, manifest: before } = this;
+    const { conversion, folder, type, extras, manifest: before } = this;
     const { engine, workspace: { shardRows, minFreeBytes } } = conversion;
     const dump = describeDump(path, type);
-    const adding = engine.plan({ kind: "dump", dump, extras: [] }, EVERYTHING, { kind: "rows" });
+    const adding = engine.plan({ kind: "dump", dump, extras }, EVERYTHING, { kind: "rows" });
     const untouched = this.#untouchedShards(first, adding.removals);
     const rewritten = before?.shards.slice(untouched.length) ?? [];
     const holding: Plan = { ...adding, source: { kind: "shards", parts: this.#heldPart(rewritten) } };
@@ -132,7 +150,7 @@ export class EntityUnit {
       madeBy: "fetch",
       verified: false,
       source: { ...dump.identity, paths: undefined },
-      settings: { engine: "native", shardRows, extras: [], removals: adding.removals },
+      settings: { engine: "native", shardRows, extras, removals: adding.removals },
     };
     const onlyGains = before?.settings.removals === adding.removals;
     const writing: FolderWriting = {
@@ -193,7 +211,7 @@ export class EntityUnit {
     if (journal.records.bytes > 0) {
       const { ids, first } = await mergeRecordFiles([journal.records], journal.sortedPath);
       await this.#merge({ path: journal.sortedPath, first, keepsHeld: notAmong(ids), coverage: () => coverage });
-    } else if (this.manifest) {
+    } else if (this.manifest && !this.#gainsColumns) {
       this.manifest = { ...this.manifest, coverage };
       await this.folder.writeManifest(this.manifest);
     }

@@ -31,6 +31,8 @@ export interface Fetching {
   /** Missing when only the API is to be used. */
   downloads?: Downloads;
   period?: Interval;
+  /** Columns beside the fixed ones, and beside those that a unit has already. */
+  extras: string[];
   imports: boolean;
   /** Ask again for the times that are settled. */
   force: boolean;
@@ -92,9 +94,11 @@ export class EntityFetcher {
   }
 
   /** Fetches what neither `held` nor the journal has settled. A failure is returned, since what came is to be kept. */
-  async #fetchGaps(journal: Journal, held: Coverage): Promise<ApiRun> {
-    const { conversion: { workspace }, api, period, imports, force } = this.fetching;
-    const search = { entity: this.entity, type: this.type, whole: !imports };
+  async #fetchGaps(journal: Journal, held: Coverage, { whole }: { whole: boolean }): Promise<ApiRun> {
+    const { conversion: { workspace }, api, period, force } = this.fetching;
+    const search = { entity: this.entity, type: this.type, whole };
+    // What an interrupted run fetched lacks the other fields.
+    if (whole && this.fetching.imports && !journal.progress.isWhole) await journal.clear();
     const now = Math.floor(Date.now() / 1000);
     // The API refuses a time of 0.
     const everything: Interval = [monthStart(REDDIT_BEGAN), now + 1];
@@ -112,7 +116,7 @@ export class EntityFetcher {
             ...coverageOf([times], now, newest),
             doubtful,
             isUnfinished: true,
-          });
+          }, whole);
           meter.done += records.length;
           meter.detail = `at ${new Date(times[1] * 1000).toISOString().slice(0, 10)}`;
           this.#warnAbout(stretch, gap);
@@ -142,7 +146,7 @@ export class EntityFetcher {
   }
 
   async #intoStore(unit: EntityUnit, journal: Journal): Promise<ApiRun & { held?: Held }> {
-    const run = await this.#fetchGaps(journal, unit.coverage);
+    const run = await this.#fetchGaps(journal, unit.coverage, { whole: unit.extras.length > 0 });
     await unit.addJournal(journal, run.coverage);
     const { manifest, folder: { path }, writtenRows } = unit;
     if (writtenRows) this.fetching.written.set(path, writtenRows);
@@ -159,7 +163,7 @@ export class EntityFetcher {
     const { fileBytes: handedOver } = journal.progress;
     // The user has changed or moved the file, so there is no telling what it still covers.
     if (handedOver !== undefined && handedOver !== fileBytes) await journal.clear();
-    const run = await this.#fetchGaps(journal, NO_COVERAGE);
+    const run = await this.#fetchGaps(journal, NO_COVERAGE, { whole: true });
     const sources = [{ path, bytes: fileBytes }, journal.records].filter(({ bytes }) => bytes > 0);
     if (sources.length === 0) return run;
     const { ids } = await mergeRecordFiles(sources, path);
@@ -170,7 +174,7 @@ export class EntityFetcher {
 
   /** After a failure of the API, what was fetched is kept and reported, and then the failure is thrown. */
   async run(report: (fetched: Fetched) => Promise<void>): Promise<void> {
-    const { fetching: { conversion, period, imports }, entity, type } = this;
+    const { fetching: { conversion, period, extras, imports }, entity, type } = this;
     const { directories } = conversion.workspace;
     const list = conversion.engine.removalList();
     if (list && isForgottenEntity(entity, list.removals.authors)) throw new NoDataError("is on the removal list");
@@ -184,7 +188,7 @@ export class EntityFetcher {
     }
 
     const journal = new Journal(directories, entity, type, !imports);
-    const unit = imports ? new EntityUnit(conversion, folder, type) : undefined;
+    const unit = imports ? new EntityUnit(conversion, folder, type, extras) : undefined;
     if (download) await unit?.addTorrent(download.path, download.infoHash, period);
     const { fetched, held, failure } = unit
       ? await this.#intoStore(unit, journal)

@@ -17,6 +17,7 @@ export interface FetchRequest {
   entities: Entity[];
   types: RecordType[];
   period?: Interval;
+  extras: string[];
   imports: boolean;
   force: boolean;
   /** Requests at once. */
@@ -28,7 +29,7 @@ export interface FetchRequest {
 /** `onFetched` gets what is held of each target, also of one that then fails. */
 export async function fetchEntities(
   workspace: Workspace,
-  { entities, types, period, imports, force, concurrency, stallMs }: FetchRequest,
+  { entities, types, period, extras, imports, force, concurrency, stallMs }: FetchRequest,
   onFetched: (fetched: Fetched) => Promise<void>,
   onOutcome: OnOutcome<void>,
 ): Promise<void> {
@@ -42,7 +43,7 @@ export async function fetchEntities(
     signal,
     gapMs: POLITE_GAP_MS / concurrency,
   });
-  const fetching: Fetching = { conversion, api, downloads, period, imports, force, written: new Map() };
+  const fetching: Fetching = { conversion, api, downloads, period, extras, imports, force, written: new Map() };
 
   const fetchOne = ({ entity, type }: { entity: Entity; type: RecordType }): Promise<void> => {
     const fetcher = new EntityFetcher(fetching, entity, type);

@@ -24,6 +24,8 @@ export interface Progress {
   coverage: Coverage;
   /** For records that are not imported: the size of the user's file, which holds the rest of what is covered. */
   fileBytes?: number;
+  /** Whether every record has all its fields. */
+  isWhole?: boolean;
 }
 
 const NO_PROGRESS: Progress = { bytes: 0, coverage: NO_COVERAGE };
@@ -73,7 +75,7 @@ export class Journal {
     this.progress = progress;
   }
 
-  async append(lines: string[], coverage: Coverage): Promise<void> {
+  async append(lines: string[], coverage: Coverage, areWhole: boolean): Promise<void> {
     const { path, bytes: before } = this.records;
     const bytes = new TextEncoder().encode(lines.map((line) => `${line}\n`).join(""));
     await Deno.mkdir(dirname(path), { recursive: true });
@@ -87,7 +89,7 @@ export class Journal {
       throw failedWriting(path, error);
     }
     const joined = joinCoverage(this.progress.coverage, coverage);
-    await this.save({ ...this.progress, bytes: before + bytes.length, coverage: joined });
+    await this.save({ ...this.progress, bytes: before + bytes.length, coverage: joined, isWhole: areWhole });
   }
 
   /** Passes each record through `clear`. A kill meanwhile costs only fetching them again. */

@@ -14,7 +14,7 @@ function expectedTemplate(source) {
   const fieldAt = (at) => {
     const end = source.startsWith("{{", at) ? source.indexOf("}}", at) : -1;
     const inner = end < 0 ? "" : source.slice(at + 2, end).trim();
-    return /^\.\w+$/.test(inner) && { name: inner.slice(1), end: end + 2 };
+    return /^\.[\w.]+$/.test(inner) && { name: inner.slice(1), end: end + 2 };
   };
   for (let at = 0; at < source.length;) {
     const field = fieldAt(at);

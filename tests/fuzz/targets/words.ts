@@ -1,7 +1,7 @@
 // --word finds just what a plain regular expression over the visible text does.
 
 import assert from "node:assert/strict";
-import { HIT_WORDS, WordFinder } from "../../../src/engine/select/words.ts";
+import { WordFinder } from "../../../src/engine/select/words.ts";
 import { columnOf } from "../../../src/records/batch.ts";
 import { withScratch } from "../../../src/runtime/kernel.ts";
 import { oddText, termNear, wordMatcher } from "../../support/odd-text.ts";
@@ -26,10 +26,7 @@ function check({ terms, texts }) {
   const found = new Set();
   withScratch(() => {
     const finder = new WordFinder(terms);
-    const hits = finder.hits(columnOf("body", "text", texts), texts.length);
-    for (let hit = 0; hit < hits.length; hit += HIT_WORDS) {
-      for (const place of finder.places.get(hits[hit + 1])) found.add(`${hits[hit]} ${place}`);
-    }
+    finder.forEachHit(columnOf("body", "text", texts), texts.length, (row, place) => found.add(`${row} ${place}`));
   });
   terms.forEach((term, place) => {
     const matches = wordMatcher(term);

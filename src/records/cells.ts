@@ -1,9 +1,9 @@
 // Values between their page and their column. Each has an 8-byte cell: a number's bits, or the address of a byte
 // string in its page with its length in the high half. So nothing is copied for a row that a filter drops.
 
-import { allocateColumn, type Column, SLOT_BYTES } from "../../records/batch.ts";
-import type { Rows } from "../../records/column-source.ts";
-import { copyIn, heap, kernel } from "../../runtime/kernel.ts";
+import { allocateColumn, type Column, SLOT_BYTES } from "./batch.ts";
+import type { Rows } from "./column-source.ts";
+import { copyIn, heap, kernel } from "../runtime/kernel.ts";
 
 /** Two addresses: a byte for each value, which is 0 for a null, and a cell for each. */
 export interface Cells {

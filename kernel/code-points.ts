@@ -45,9 +45,15 @@ export function describeCodePoint(code: u32, entry: u32): void {
 export function listUndescribed(at: usize, end: usize): u32 {
   let count: u32 = 0;
   while (at < end) {
+    const merged = v128.or(v128.or(v128.load(at), v128.load(at, 16)), v128.or(v128.load(at, 32), v128.load(at, 48)));
+    if (!i8x16.bitmask(merged)) {
+      at += 64;
+      continue;
+    }
+    while (!i8x16.bitmask(v128.load(at))) at += 16;
     const beyondAscii = i8x16.bitmask(v128.load(at));
-    at += beyondAscii ? ctz(beyondAscii) : 16;
-    if (!beyondAscii || at >= end) continue;
+    at += ctz(beyondAscii);
+    if (at >= end) break;
     const code = readCodePoint(at);
     at = codePointEnd;
     if (entryOf(code)) continue;

@@ -2,13 +2,13 @@
 //
 // An entry is its length and the hash of its keys, in 32 bits each, and then a row of packed-rows.ts: the keys, a tag
 // and a count. Tags tell apart several counts of one group, which all go to one partition. A slot is the hash of keys
-// and tag, then the entry's address. A table is the six words named below. A column's flag says that it holds names,
+// and tag, then the entry's address. A table is the seven words named below. A column's flag says that it holds names,
 // in which case makes no difference; the spelling that sorts first stands for the others.
 
 import { CASE_BITS, lowerCase } from "./ascii";
 import { partitionOf } from "./block-table";
 import { GOLDEN, hash64, valueLength, valueStart } from "./dictionary";
-import { allocate, allocateZeroed, append, commonPrefix, i64At, put, setI64, setU32, u32At } from "./memory";
+import { allocate, allocateZeroed, append, commonPrefix, i64At, put, rewind, setI64, setU32, u32At } from "./memory";
 import { allocatePartitions, COLUMN_BYTES, packValue } from "./packed-rows";
 
 const SLOTS = 0;
@@ -17,34 +17,51 @@ const MAX_SLOT_BITS = 2;
 const ENTRIES = 3;
 const START = 4;
 const TOP = 5;
+const IDLE = 6;
 
 const HEADER_BYTES: u32 = 8;
 const NUMBER_BYTES: u32 = 9;
 const FIRST_SLOT_BITS: u32 = 8;
+/** A table of up to this many stays in the processor's cache. */
+const CACHED_ENTRIES: u32 = 8192;
+const ROWS_AHEAD: u32 = 64;
 
 function clearSlots(table: usize, bits: u32): void {
   setU32(table, SLOT_BITS, bits);
-  memory.fill(u32At(table, SLOTS), 0, 8 << bits);
+  // One more slot stays free, for `warmUp` to look at.
+  memory.fill(u32At(table, SLOTS), 0, (8 << bits) + 8);
+}
+
+export function clearGroupTable(table: usize): void {
+  setU32(table, ENTRIES, 0);
+  setU32(table, TOP, u32At(table, START));
+  clearSlots(table, FIRST_SLOT_BITS);
 }
 
 /** Memory that it never comes to use costs nothing. `rowBytes` is the room for the entries' packed rows. */
 export function makeGroupTable(maxEntries: u32, rowBytes: u32): usize {
-  const table = allocateZeroed(6 * 4);
+  const table = allocate(7 * 4);
   setU32(table, MAX_SLOT_BITS, max(FIRST_SLOT_BITS, 33 - clz(maxEntries)));
   setU32(table, START, allocate(rowBytes + maxEntries * HEADER_BYTES));
-  setU32(table, TOP, u32At(table, START));
-  setU32(table, SLOTS, allocate(8 << u32At(table, MAX_SLOT_BITS)));
-  clearSlots(table, FIRST_SLOT_BITS);
+  setU32(table, SLOTS, allocate((8 << u32At(table, MAX_SLOT_BITS)) + 8));
+  clearGroupTable(table);
   return table;
+}
+
+export function groupEntries(table: usize): u32 {
+  return u32At(table, ENTRIES);
+}
+
+export function groupRowBytes(table: usize): u32 {
+  return u32At(table, TOP) - u32At(table, START) - groupEntries(table) * HEADER_BYTES;
 }
 
 function countAt(entry: usize): usize {
   return entry + HEADER_BYTES + load<u32>(entry) - 8;
 }
 
-function slotHash(entry: usize): u32 {
-  const tag = load<u64>(countAt(entry) - NUMBER_BYTES);
-  return <u32> ((<u64> load<u32>(entry, 4) | tag << 32) * GOLDEN >> 32);
+function slotHash(keyHash: u32, tag: i64): u32 {
+  return <u32> ((<u64> keyHash | <u64> tag << 32) * GOLDEN >> 32);
 }
 
 function grow(table: usize): void {
@@ -53,66 +70,111 @@ function grow(table: usize): void {
   clearSlots(table, min(bits, u32At(table, MAX_SLOT_BITS)));
   const shift = 32 - u32At(table, SLOT_BITS);
   for (let entry: usize = u32At(table, START); entry < u32At(table, TOP); entry += HEADER_BYTES + load<u32>(entry)) {
-    const hash = slotHash(entry);
+    const hash = slotHash(load<u32>(entry, 4), load<i64>(countAt(entry) - NUMBER_BYTES));
     let slot = hash >> shift;
     while (i64At(slots, slot)) slot = (slot + 1) & (<u32> -1 >> shift);
     setI64(slots, slot, <i64> hash << 32 | <i64> entry);
   }
 }
 
-/** For two entries of one length. */
-function differOnlyInCase(first: usize, second: usize, columns: usize, columnsEnd: usize): bool {
-  let at = HEADER_BYTES;
+/** The address of 32 bits for each row. */
+function hashKeys(columns: usize, columnsEnd: usize, rows: u32): usize {
+  const hashes = allocateZeroed(rows << 2);
   for (let column = columns; column < columnsEnd; column += COLUMN_BYTES) {
-    const exactBytes: u32 = u32At(column, 1) ? 5 : NUMBER_BYTES;
-    if (commonPrefix(first + at, second + at, exactBytes) < exactBytes) return false;
-    const end = at + exactBytes + (u32At(column, 1) ? load<u32>(first + at, 1) : 0);
-    for (at += exactBytes; at < end; at++) {
-      const a = <u32> load<u8>(first + at);
-      const b = <u32> load<u8>(second + at);
-      if (u32At(column, 3) ? lowerCase(a) != lowerCase(b) : a != b) return false;
+    const valid = u32At(column, 0);
+    const offsets = u32At(column, 1);
+    const data = u32At(column, 2);
+    const ignored = u32At(column, 3) ? CASE_BITS : 0;
+    for (let row: u32 = 0; row < rows; row++) {
+      const value = load<u8>(valid + row)
+        ? hash64(valueStart(offsets, data, row), valueLength(offsets, row), ignored)
+        : 0;
+      setU32(hashes, row, <u32> ((value ^ value >> 32 ^ <u64> u32At(hashes, row) << 29) * GOLDEN >> 32));
     }
   }
-  return load<u64>(first + at, 1) == load<u64>(second + at, 1);
+  return hashes;
 }
 
-/** The address of the slot that has an entry like `sought`, or of the free one where it belongs. */
-function findSlot(table: usize, sought: usize, hash: u32, columns: usize, columnsEnd: usize): usize {
-  const shift = 32 - u32At(table, SLOT_BITS);
-  const compared = HEADER_BYTES + load<u32>(sought) - NUMBER_BYTES;
-  for (let slot = hash >> shift;; slot = (slot + 1) & (<u32> -1 >> shift)) {
-    const at = u32At(table, SLOTS) + (slot << 3);
-    const entry = <usize> load<u32>(at);
-    if (!entry) return at;
-    if (load<u32>(at, 4) != hash) continue;
-    const same = commonPrefix(entry, sought, compared);
-    if (same == compared) return at;
-    if (same < HEADER_BYTES || !differOnlyInCase(entry, sought, columns, columnsEnd)) continue;
-    if (load<u8>(sought + same) < load<u8>(entry + same)) memory.copy(entry, sought, compared);
-    return at;
+function isSameName(first: usize, second: usize, length: u32): bool {
+  for (let at: u32 = 0; at < length; at++) {
+    if (lowerCase(load<u8>(first + at)) != lowerCase(load<u8>(second + at))) return false;
   }
+  return true;
 }
 
-/** Writes an entry with a count of 0 above the last. */
-function draftEntry(table: usize, columns: usize, columnsEnd: usize, row: u32, tag: i64): void {
-  const entry = <usize> u32At(table, TOP);
-  let out = entry + HEADER_BYTES;
-  let state: u64 = 0;
+/** Whether the entry is the row's. If so, and the row's spelling sorts first, the entry takes that. */
+function claimEntry(entry: usize, columns: usize, columnsEnd: usize, row: u32, tag: i64): bool {
+  let at = entry + HEADER_BYTES;
+  // Of the first byte that differs: the row's less the entry's.
+  let order: i32 = 0;
   for (let column = columns; column < columnsEnd; column += COLUMN_BYTES) {
+    const valid = load<u8>(u32At(column, 0) + row);
     const offsets = u32At(column, 1);
-    const value = valueStart(offsets, u32At(column, 2), row);
-    const isNull = !load<u8>(u32At(column, 0) + row);
-    const hash = isNull ? 0 : hash64(value, valueLength(offsets, row), u32At(column, 3) ? CASE_BITS : 0);
-    state = (rotl(state, 29) ^ hash ^ hash >> 32) * GOLDEN;
-    out = packValue(out, column, row);
+    if (load<u8>(at) != valid) return false;
+    if (!offsets) {
+      if (valid && load<i64>(at, 1) != i64At(u32At(column, 2), row)) return false;
+      at += NUMBER_BYTES;
+      continue;
+    }
+    const text = u32At(column, 2) + u32At(offsets, row);
+    const length = valueLength(offsets, row);
+    if (load<u32>(at, 1) != length) return false;
+    at += 5;
+    const same = commonPrefix(at, text, length);
+    if (same < length) {
+      if (!u32At(column, 3) || !isSameName(at, text, length)) return false;
+      if (!order) order = <i32> load<u8>(text + same) - <i32> load<u8>(at + same);
+    }
+    at += length;
   }
-  store<i64>(put(out, 1), tag);
-  store<i64>(put(out + NUMBER_BYTES, 1), 0);
-  store<u32>(entry, out + 2 * NUMBER_BYTES - entry - HEADER_BYTES);
-  store<u32>(entry, <u32> (state >> 32), 4);
+  if (load<i64>(at, 1) != tag) return false;
+  if (order < 0) {
+    // Packing writes past its end, so it is done elsewhere first.
+    const draft = allocate(at - entry);
+    memory.copy(entry + HEADER_BYTES, draft, packKeys(draft, columns, columnsEnd, row) - draft);
+    rewind(draft);
+  }
+  return true;
 }
 
-/** A row's tag is `tag` plus its slot in any `tags`. It counts as 1, or as its slot in `weights`. */
+function packKeys(out: usize, columns: usize, columnsEnd: usize, row: u32): usize {
+  for (let column = columns; column < columnsEnd; column += COLUMN_BYTES) out = packValue(out, column, row);
+  return out;
+}
+
+function firstSlot(table: usize, hash: u32): usize {
+  return u32At(table, SLOTS) + (hash >> 32 - u32At(table, SLOT_BITS) << 3);
+}
+
+/** The address of the slot that has the row's entry, or of the free one where it belongs. */
+function findSlot(table: usize, hash: u32, columns: usize, columnsEnd: usize, row: u32, tag: i64): usize {
+  const shift = 32 - u32At(table, SLOT_BITS);
+  const slots = u32At(table, SLOTS);
+  let slot = hash >> shift;
+  for (let entry = u32At(slots, slot << 1); entry; entry = u32At(slots, slot << 1)) {
+    if (u32At(slots, slot << 1 | 1) == hash && claimEntry(entry, columns, columnsEnd, row, tag)) break;
+    slot = (slot + 1) & (<u32> -1 >> shift);
+  }
+  return slots + (slot << 3);
+}
+
+function tagOf(tags: usize, tag: u32, row: u32): i64 {
+  return tag + (tags ? i64At(tags, row) : 0);
+}
+
+/** Loads what the rows will need, so that the waits for memory overlap. The sum only keeps the loads from being dropped. */
+function warmUp(table: usize, hashes: usize, tags: usize, tag: u32, from: u32, to: u32): void {
+  let sum: u32 = 0;
+  for (let row = from; row < to; row++) {
+    const hash = slotHash(u32At(hashes, row), tagOf(tags, tag, row));
+    const slot = firstSlot(table, hash);
+    const entry = load<u32>(select<usize>(slot, slot + 8, load<u32>(slot, 4) == hash));
+    sum += load<u32>(entry) + load<u32>(entry, 40);
+  }
+  setU32(table, IDLE, sum);
+}
+
+/** A row's tag is `tag` plus its slot in any `tags`. It counts as 1, or as its slot in `weights`. There must be room. */
 export function addGroups(
   table: usize,
   columns: usize,
@@ -123,23 +185,36 @@ export function addGroups(
   rows: u32,
 ): void {
   const columnsEnd = columns + count * COLUMN_BYTES;
+  const hashes = hashKeys(columns, columnsEnd, rows);
   for (let row: u32 = 0; row < rows; row++) {
-    draftEntry(table, columns, columnsEnd, row, tag + (tags ? i64At(tags, row) : 0));
-    const draft = <usize> u32At(table, TOP);
-    const hash = slotHash(draft);
-    const slot = findSlot(table, draft, hash, columns, columnsEnd);
+    if (row % ROWS_AHEAD == 0 && groupEntries(table) > CACHED_ENTRIES) {
+      warmUp(table, hashes, tags, tag, row, min(rows, row + ROWS_AHEAD));
+    }
+    const ownTag = tagOf(tags, tag, row);
+    const hash = slotHash(u32At(hashes, row), ownTag);
+    const slot = findSlot(table, hash, columns, columnsEnd, row, ownTag);
+    const weight = weights ? i64At(weights, row) : 1;
     const held = <usize> load<u32>(slot);
-    const counted = countAt(held ? held : draft);
-    store<i64>(counted, load<i64>(counted) + (weights ? i64At(weights, row) : 1));
-    if (held) continue;
-    store<i64>(slot, <i64> hash << 32 | <i64> draft);
-    setU32(table, TOP, counted + 8);
-    setU32(table, ENTRIES, u32At(table, ENTRIES) + 1);
-    if (u32At(table, ENTRIES) > 1 << u32At(table, SLOT_BITS) - 1) grow(table);
+    if (held) {
+      store<i64>(countAt(held), load<i64>(countAt(held)) + weight);
+      continue;
+    }
+    const entry = <usize> u32At(table, TOP);
+    const keysEnd = packKeys(entry + HEADER_BYTES, columns, columnsEnd, row);
+    const end = keysEnd + 2 * NUMBER_BYTES;
+    store<i64>(put(keysEnd, 1), ownTag);
+    store<i64>(put(keysEnd + NUMBER_BYTES, 1), weight);
+    store<u32>(entry, end - entry - HEADER_BYTES);
+    store<u32>(entry, u32At(hashes, row), 4);
+    store<i64>(slot, <i64> hash << 32 | <i64> entry);
+    setU32(table, TOP, end);
+    setU32(table, ENTRIES, groupEntries(table) + 1);
+    if (groupEntries(table) > 1 << u32At(table, SLOT_BITS) - 1) grow(table);
   }
+  rewind(hashes);
 }
 
-/** Fills `slots` with the count of each row's group under its tag, or 0. There must be room for one more entry. */
+/** Fills `counts` with the count of each row's group under its tag, or 0. */
 export function findGroups(
   table: usize,
   columns: usize,
@@ -147,15 +222,18 @@ export function findGroups(
   tags: usize,
   tag: u32,
   rows: u32,
-  slots: usize,
+  counts: usize,
 ): void {
   const columnsEnd = columns + count * COLUMN_BYTES;
+  const hashes = hashKeys(columns, columnsEnd, rows);
   for (let row: u32 = 0; row < rows; row++) {
-    draftEntry(table, columns, columnsEnd, row, tag + (tags ? i64At(tags, row) : 0));
-    const draft = <usize> u32At(table, TOP);
-    const held = <usize> load<u32>(findSlot(table, draft, slotHash(draft), columns, columnsEnd));
-    setI64(slots, row, held ? load<i64>(countAt(held)) : 0);
+    const ownTag = tagOf(tags, tag, row);
+    const held = <usize> load<u32>(
+      findSlot(table, slotHash(u32At(hashes, row), ownTag), columns, columnsEnd, row, ownTag),
+    );
+    setI64(counts, row, held ? load<i64>(countAt(held)) : 0);
   }
+  rewind(hashes);
 }
 
 /** As `packRows`, for the entries. `rows`, which starts as zeros, gets their number in each partition. */

@@ -17,7 +17,15 @@ export { addTerm, findWords, makeWordFinder } from "./whole-words";
 export { countValid, findMinMax, numberValues, takeRows } from "./dictionary";
 export { decodeEntities } from "./entities";
 export { formatRows, takeGuardedCells } from "./format";
-export { addGroups, findGroups, makeGroupTable, packGroups } from "./groups";
+export {
+  addGroups,
+  clearGroupTable,
+  findGroups,
+  groupEntries,
+  groupRowBytes,
+  makeGroupTable,
+  packGroups,
+} from "./groups";
 export { keepFirstOfGroups, makeSortKeys, rangesOfKeys, sortByKeys } from "./sort";
 export { packIds } from "./id-keys";
 export { allocate, allocateZeroed, heapTop, rewind } from "./memory";

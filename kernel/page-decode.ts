@@ -82,8 +82,18 @@ export function readDeltas(at: usize, end: usize, count: u32, cells: usize): usi
   return at > end ? 0 : at;
 }
 
+/** Each length is found through the one before, so the processor cannot fetch ahead by itself. */
+const FETCH_AHEAD: usize = 1024;
+/** It only keeps those loads from being dropped. */
+export let fetched: u32 = 0;
+
 export function readPlainText(at: usize, end: usize, count: u32, cells: usize): usize {
+  const hasLongValues = end - at > count << 5;
   for (let index: u32 = 0; index < count; index++) {
+    if (hasLongValues && at + FETCH_AHEAD + 256 < end) {
+      const ahead = at + FETCH_AHEAD;
+      fetched += load<u8>(ahead) + load<u8>(ahead, 64) + load<u8>(ahead, 128) + load<u8>(ahead, 192);
+    }
     const length = load<u32>(at);
     if (<u64> at + 4 + length > <u64> end) return 0;
     setI64(cells, index, textCell(at + 4, length));

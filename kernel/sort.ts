@@ -82,39 +82,18 @@ function sortsBefore(first: usize, firstLength: u32, second: usize, secondLength
   return same < shorter ? load<u8>(first + same) < load<u8>(second + same) : firstLength < secondLength;
 }
 
-function rowSortsBefore(offsets: usize, data: usize, a: u32, b: u32): bool {
-  return sortsBefore(
-    data + u32At(offsets, a),
-    valueLength(offsets, a),
-    data + u32At(offsets, b),
-    valueLength(offsets, b),
-  );
-}
-
-/** An entry is the first twelve bytes of its key as two numbers, of 64 and 32 bits, and then its row. */
-function entrySortsBefore(offsets: usize, data: usize, a: usize, b: usize): bool {
-  if (load<u64>(a) != load<u64>(b)) return load<u64>(a) < load<u64>(b);
-  if (load<u32>(a, 8) != load<u32>(b, 8)) return load<u32>(a, 8) < load<u32>(b, 8);
-  return rowSortsBefore(offsets, data, load<u32>(a, 12), load<u32>(b, 12));
+/** An entry is twelve bytes of its key as two numbers, of 64 and 32 bits, and then its row. */
+function entrySortsBefore(a: usize, b: usize): u32 {
+  return u32(load<u64>(a) < load<u64>(b)) | u32(load<u64>(a) == load<u64>(b)) & u32(load<u32>(a, 8) < load<u32>(b, 8));
 }
 
 function leadingBytes(at: usize, length: i32): u64 {
   return bswap<u64>(length < 8 ? firstBytes(load<u64>(at), max(length, 0)) : load<u64>(at));
 }
 
-/** Lists the rows in the order of their keys, by a merge sort. */
-export function sortByKeys(offsets: usize, data: usize, rows: u32, order: usize): void {
-  const bytes = rows * ENTRY_BYTES;
-  const mark = allocate(0);
-  let from = allocate(bytes);
-  let to = allocate(bytes);
-  for (let row: u32 = 0; row < rows; row++) {
-    const entry = from + row * ENTRY_BYTES;
-    const key = data + u32At(offsets, row);
-    store<u64>(entry, leadingBytes(key, valueLength(offsets, row)));
-    store<u32>(entry, <u32> (leadingBytes(key + 8, valueLength(offsets, row) - 8) >> 32), 8);
-    store<u32>(entry, row, 12);
-  }
+function mergeSort(entries: usize, spare: usize, bytes: usize): void {
+  let from = entries;
+  let to = spare;
   for (let run = ENTRY_BYTES; run < bytes; run <<= 1) {
     for (let start: usize = 0; start < bytes; start += run << 1) {
       const middle = from + min(start + run, bytes);
@@ -123,10 +102,10 @@ export function sortByKeys(offsets: usize, data: usize, rows: u32, order: usize)
       let right = middle;
       let out = to + start;
       for (; left < middle && right < end; out += ENTRY_BYTES) {
-        const takesRight = entrySortsBefore(offsets, data, right, left);
+        const takesRight = entrySortsBefore(right, left);
         v128.store(out, v128.load(select<usize>(right, left, takesRight)));
-        right += usize(takesRight) * ENTRY_BYTES;
-        left += usize(!takesRight) * ENTRY_BYTES;
+        right += takesRight * ENTRY_BYTES;
+        left += (takesRight ^ 1) * ENTRY_BYTES;
       }
       for (; left < middle; left += ENTRY_BYTES, out += ENTRY_BYTES) v128.store(out, v128.load(left));
       for (; right < end; right += ENTRY_BYTES, out += ENTRY_BYTES) v128.store(out, v128.load(right));
@@ -135,8 +114,46 @@ export function sortByKeys(offsets: usize, data: usize, rows: u32, order: usize)
     to = from;
     from = merged;
   }
-  for (let row: u32 = 0; row < rows; row++) setU32(order, row, load<u32>(from + row * ENTRY_BYTES, 12));
-  rewind(mark);
+  for (let done: usize = 0; from != entries && done < bytes; done += ENTRY_BYTES) {
+    v128.store(entries + done, v128.load(from + done));
+  }
+}
+
+/** Sorts entries whose keys are alike up to `depth`: by the first twelve bytes that can differ, and then each tie. */
+function sortFrom(offsets: usize, data: usize, entries: usize, end: usize, spare: usize, depth: u32): void {
+  const first = load<u32>(entries, 12);
+  const firstLength = valueLength(offsets, first);
+  if (firstLength <= depth) return;
+  let shared = firstLength - depth;
+  for (let entry = entries + ENTRY_BYTES; entry < end && shared; entry += ENTRY_BYTES) {
+    shared = commonPrefix(
+      data + u32At(offsets, first) + depth,
+      data + u32At(offsets, load<u32>(entry, 12)) + depth,
+      shared,
+    );
+  }
+  depth += shared;
+  for (let entry = entries; entry < end; entry += ENTRY_BYTES) {
+    const key = data + u32At(offsets, load<u32>(entry, 12)) + depth;
+    const length = <i32> (valueLength(offsets, load<u32>(entry, 12)) - depth);
+    store<u64>(entry, leadingBytes(key, length));
+    store<u32>(entry, <u32> (leadingBytes(key + 8, length - 8) >> 32), 8);
+  }
+  mergeSort(entries, spare, end - entries);
+  for (let start = entries, next = start; start < end; start = next) {
+    do next += ENTRY_BYTES; while (next < end && !entrySortsBefore(start, next));
+    if (next - start > ENTRY_BYTES) sortFrom(offsets, data, start, next, spare, depth + 12);
+  }
+}
+
+/** Lists the rows in the order of their keys. No key is the start of a longer one. */
+export function sortByKeys(offsets: usize, data: usize, rows: u32, order: usize): void {
+  const entries = allocate(rows * ENTRY_BYTES);
+  const spare = allocate(rows * ENTRY_BYTES);
+  for (let row: u32 = 0; row < rows; row++) store<u32>(entries + row * ENTRY_BYTES, row, 12);
+  if (rows) sortFrom(offsets, data, entries, entries + rows * ENTRY_BYTES, spare, 0);
+  for (let row: u32 = 0; row < rows; row++) setU32(order, row, load<u32>(entries + row * ENTRY_BYTES, 12));
+  rewind(entries);
 }
 
 /** Keeps the first `take` rows of each group in a sorted `order`, and returns how many that leaves. */

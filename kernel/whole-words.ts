@@ -4,7 +4,7 @@
 // The terms form a trie over folded code points, which is walked from each place where a word starts. A filter on the
 // word's first bytes spares most of those walks, so a thousand terms cost little more than one.
 //
-// A finder is seven 32-bit words, named below. An edge is 16 bytes: its node and code point as one key, then its child.
+// A finder is nine 32-bit words, named below. An edge is 16 bytes: its node and code point as one key, then its child.
 
 import { alphanumerics, BACKSLASH, CASE_BITS, SPACE } from "./ascii";
 import { codePointEnd, entryOf, FOLDED, LETTER, readCodePoint, UNSPACED } from "./code-points";
@@ -21,16 +21,25 @@ const ENDINGS = 3;
 const FILTER = 4;
 const KEY_BYTES = 5;
 const STARTS_WITH_PUNCTUATION = 6;
+/** A coarser filter, which needs no word's length: it hashes only as many bytes as every term's first word has. */
+const HEAD_FILTER = 7;
+const HEAD_MASK = 8;
 
 const WHOLE = 1;
 const ANY_ENDING = 2;
 const ROOT: u32 = 1;
 const FILTER_BITS = 16;
+const HEAD_BITS = 14;
 const WINDOW_BYTES: usize = 64;
 
-/** `keyBytes` is at most 7, and no longer than any term that is only the start of a word. */
-export function makeWordFinder(codePoints: u32, keyBytes: u32, startsWithPunctuation: bool): usize {
-  const finder = allocate(7 * 4);
+/**
+ * `keyBytes` is at most 7, and no longer than any term that is only the start of a word. `headBytes` is at most 4, and
+ * every term starts with that many ASCII letters or digits.
+ */
+export function makeWordFinder(codePoints: u32, keyBytes: u32, headBytes: u32, startsWithPunctuation: bool): usize {
+  const finder = allocate(9 * 4);
+  setU32(finder, HEAD_FILTER, allocateZeroed(1 << HEAD_BITS));
+  setU32(finder, HEAD_MASK, <u32> firstBytes(u64.MAX_VALUE, headBytes));
   const edgeBits = 34 - clz(codePoints | 1);
   setU32(finder, EDGES, allocateZeroed(16 << edgeBits));
   setU32(finder, EDGE_SHIFT, 64 - edgeBits);
@@ -68,9 +77,14 @@ function filterPlace(finder: usize, at: usize, runLength: u32): usize {
   return u32At(finder, FILTER) + <u32> (key * GOLDEN >> (64 - FILTER_BITS));
 }
 
+function headHash(head: u32): u32 {
+  return (head | <u32> CASE_BITS) * 0x9e3779b1 >> 32 - HEAD_BITS;
+}
+
 /** The text must be folded already. Returns the number by which hits name the term. */
 export function addTerm(finder: usize, at: usize, end: usize, allowsAnyEnding: bool): u32 {
   store<u8>(filterPlace(finder, at, asciiRunLength(at, end)), 1);
+  store<u8>(u32At(finder, HEAD_FILTER) + headHash(load<u32>(at) & u32At(finder, HEAD_MASK)), 1);
   let node = ROOT;
   for (; at < end; at = codePointEnd) {
     const key = edgeKey(node, readCodePoint(at));
@@ -156,6 +170,8 @@ function matchAt(finder: usize, row: u32, from: usize, start: usize, end: usize)
 function findInRow(finder: usize, row: u32, start: usize, end: usize, stopsAtFirst: bool): void {
   const hitsBefore = hitCount;
   const lowestOther: i8 = u32At(finder, STARTS_WITH_PUNCTUATION) ? SPACE : 0x7f;
+  const headFilter = u32At(finder, HEAD_FILTER);
+  const headMask = u32At(finder, HEAD_MASK);
   let wasInRun: u64 = 0;
   for (let window = start; window < end; window += WINDOW_BYTES) {
     let runs: u64 = 0;
@@ -172,6 +188,8 @@ function findInRow(finder: usize, row: u32, start: usize, end: usize, stopsAtFir
     if (end - window < WINDOW_BYTES) starts &= (<u64> 1 << <u64> (end - window)) - 1;
     for (; starts; starts &= starts - 1) {
       const at = window + <usize> ctz(starts);
+      const head = load<u32>(at) & headMask;
+      if (!(load<u8>(headFilter + headHash(head)) | head & 0x80808080)) continue;
       const runLength = asciiRunLength(at, end);
       // A letter beyond ASCII may fold into it, and so lengthen the run.
       if (!(load<u8>(filterPlace(finder, at, runLength)) | load<u8>(at + runLength) & 0x80)) continue;

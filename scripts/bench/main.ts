@@ -1,4 +1,4 @@
-// usage: deno task bench [SUITE | convert FILE... | indexing FILE... | growth PART_OF_A_LABEL]. It prints the tables of docs/performance.md.
+// usage: deno task bench [SUITE | convert FILE... | indexing FILE... | answers FILE... | growth PART_OF_A_LABEL]. It prints the tables of docs/performance.md.
 
 import { commands } from "./commands.ts";
 import { convert, scale } from "./convert.ts";
@@ -21,6 +21,8 @@ const SUITES: Record<string, (args: string[]) => Promise<void>> = {
   lookUps,
   lookUpGrowth,
   scans,
+  answers,
+  spills,
   extract,
   overlap,
   growth,

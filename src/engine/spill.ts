@@ -8,7 +8,9 @@ import { MIB } from "./budget.ts";
 
 const USUAL_MEMORY_BYTES = 32 * MIB;
 /** Small parts go to a worker together, up to this size. */
-const TASK_BYTES = 8 * MIB;
+const TASK_BYTES = 4 * MIB;
+/** Small pieces are written together, up to this size. */
+const WRITE_BYTES = 256 * 1024;
 /** A worker holds them several times over, in a heap of 4 GiB. */
 const MAX_TAKEN_BYTES = 512 * MIB;
 /** What a piece in memory takes beside its bytes. */
@@ -72,18 +74,29 @@ export class Spill implements Disposable {
   #flush(): void {
     const file = this.#file ??= openNamelessFile(this.directory);
     file.seekSync(this.#fileBytes, Deno.SeekMode.Start);
+    const gathered = new Uint8Array(takeBuffer(WRITE_BYTES), 0, WRITE_BYTES);
+    let filled = 0;
+    const writeGathered = (): void => {
+      writeAllSync(file, gathered.subarray(0, filled));
+      filled = 0;
+    };
     for (const { pieces, extents } of this.#parts.values()) {
       if (pieces.length === 0) continue;
       const start = this.#fileBytes;
-      const isWorthJoining = pieces.length > 1 && pieces[0].length < 16 * 1024;
-      for (const bytes of isWorthJoining ? [Buffer.concat(pieces)] : pieces) {
-        writeAllSync(file, bytes);
+      for (const bytes of pieces) {
         this.#fileBytes += bytes.length;
+        if (filled + bytes.length > WRITE_BYTES) writeGathered();
+        if (bytes.length > WRITE_BYTES / 2 && filled === 0) writeAllSync(file, bytes);
+        else {
+          gathered.set(bytes, filled);
+          filled += bytes.length;
+        }
       }
       extents.push(start, this.#fileBytes - start);
       pieces.length = 0;
     }
-    this.#buffers.splice(0).forEach(release);
+    writeGathered();
+    [gathered.buffer, ...this.#buffers.splice(0)].forEach(release);
     this.#heldBytes = 0;
   }
 

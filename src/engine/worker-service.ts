@@ -6,7 +6,7 @@ import type { PartialResult } from "./plan.ts";
 import type { Selection } from "./select/selection.ts";
 import { Selector } from "./select/selector.ts";
 import type { BatchTask } from "./sources/batch-task.ts";
-import type { ReadTask } from "./sources/read-task.ts";
+import type { JobResults, ReadTask } from "./sources/read-task.ts";
 import type { Scan, ScanTask } from "./sources/scan-task.ts";
 
 export type { ReadTask, Scan, ScanTask };
@@ -58,12 +58,8 @@ export async function scan({ notice, task }: { notice: SelectionNotice; task: Sc
 
 export async function read(
   { notice, task: tasks }: { notice: SelectionNotice; task: ReadTask[] },
-): Promise<PartialResult[][]> {
-  const { readShard } = await reading();
-  const selector = await selectorOf(notice);
-  const results = [];
-  for (const task of tasks) results.push(await readShard(selector, task));
-  return results;
+): Promise<JobResults> {
+  return (await reading()).readJob(await selectorOf(notice), tasks);
 }
 
 export async function lookUp({ notice, task }: { notice: SelectionNotice; task: LookUpTask }): Promise<LookUp> {

@@ -32,7 +32,7 @@ import {
 
 const CHUNK_BYTES = 4 * MIB;
 /** Past this many ids, every record is read and set aside, and no set of them is kept. */
-const MAX_SOUGHT_IDS = 2_900_000;
+const MAX_SOUGHT_IDS = 2_800_000;
 
 /** By relation: the comments whose context is not there. */
 export type MissingContext = Record<Relation, number>;
@@ -70,7 +70,10 @@ class Requests implements Disposable {
       if (asks(row)) this.sought?.add(routes, row);
       else targets[row] = PARTITIONS;
     }
-    if (this.sought && this.sought.size > MAX_SOUGHT_IDS) this.sought = undefined;
+    if (this.sought && this.sought.size > MAX_SOUGHT_IDS) {
+      this.sought[Symbol.dispose]();
+      this.sought = undefined;
+    }
     withScratch(() => {
       const columns = [integerColumn(ID.name, ids), integerColumn(PLACE.name, places)];
       this.spill.addAll(dealRows({ rows: targets.length, columns }, PARTITIONS, targets));
@@ -131,7 +134,8 @@ class ContextLookUp implements Disposable {
   async answer(join: Join): Promise<void> {
     const { records, fields, rewriting, missing } = this.request;
     const { pool } = records.engine;
-    const { spill: requests, sought } = this.#requests[join];
+    using own = this.#requests[join];
+    const { spill: requests, sought } = own;
     if (requests.bytes === 0) return;
 
     const ids = sought?.share();

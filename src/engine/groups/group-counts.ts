@@ -13,7 +13,7 @@ import type { MergeTask, SeriesRequest } from "./merge-task.ts";
 /** Once they take this much, the counts are merged, so that a long run needs no more disk than its groups do. */
 const FIRST_MERGE_BYTES = 1024 * MIB;
 const GROWTH_BETWEEN_MERGES = 4;
-const MEMORY_BYTES = 128 * MIB;
+const MEMORY_BYTES = 64 * MIB;
 
 /** Names are alike in any case. */
 export function seriesKey(keys: string[], values: Value[]): string {

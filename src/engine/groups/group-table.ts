@@ -53,14 +53,36 @@ export function unpackEntries(packed: Packed, keys: string[]): GroupEntries {
   return { rows, columns: columns.slice(0, keys.length), tags: columns.at(-2)!, weights: columns.at(-1)! };
 }
 
+/** What the rows would take if each were a group of its own. */
+function bytesOfEntries({ rows, columns }: Table): number {
+  const textBytes = dataBytes({ buffer: heap(), columns: columns.filter(({ offsets }) => offsets) }, 0, rows);
+  return rows * (columns.length + 2) * VALUE_BYTES + textBytes;
+}
+
 export class GroupTable {
   readonly #table: number;
-  readonly #keys: string[];
+  #keys: string[] = [];
 
-  constructor({ rows, columns, tags, tag = 0, weights }: Counted) {
-    const textBytes = dataBytes({ buffer: heap(), columns: columns.filter(({ offsets }) => offsets) }, 0, rows);
-    // Looking for a group takes the room of one more entry, which may be as long as all the others.
-    this.#table = kernel.makeGroupTable(rows + 1, (rows + 1) * (columns.length + 2) * VALUE_BYTES + 2 * textBytes);
+  constructor(readonly maxEntries: number, readonly maxBytes: number) {
+    this.#table = kernel.makeGroupTable(maxEntries, maxBytes + VALUE_BYTES * 2);
+  }
+
+  static of(counted: Counted): GroupTable {
+    const table = new GroupTable(counted.rows, bytesOfEntries(counted));
+    table.add(counted);
+    return table;
+  }
+
+  couldHold(counted: Counted): boolean {
+    return counted.rows <= this.maxEntries && bytesOfEntries(counted) <= this.maxBytes;
+  }
+
+  hasRoomFor(counted: Counted): boolean {
+    const entries = kernel.groupEntries(this.#table) + counted.rows;
+    return entries <= this.maxEntries && kernel.groupRowBytes(this.#table) + bytesOfEntries(counted) <= this.maxBytes;
+  }
+
+  add({ rows, columns, tags, tag = 0, weights }: Counted): void {
     this.#keys = columns.map(({ name }) => name);
     kernel.addGroups(
       this.#table,
@@ -73,7 +95,14 @@ export class GroupTable {
     );
   }
 
-  /** The count that each of the rows has, or 0. They must be among the table's groups. */
+  /** Gives up its counts. */
+  drain(): Partitioned {
+    const packed = this.pack();
+    kernel.clearGroupTable(this.#table);
+    return packed;
+  }
+
+  /** The count that each of the rows has, or 0. */
   find(name: string, { rows, columns, tags, tag = 0 }: Counted): Column {
     const counts = integerColumn(name, new Uint32Array(rows * 2));
     kernel.findGroups(this.#table, describeKeys(columns), columns.length, tags?.data ?? 0, tag, rows, counts.data);
@@ -99,7 +128,7 @@ export class GroupTable {
 }
 
 export function countGroups(counted: Counted): Partitioned {
-  return withScratch(() => new GroupTable(counted).pack());
+  return withScratch(() => GroupTable.of(counted).pack());
 }
 
 /** Some of the rows, in any order. */

@@ -57,7 +57,7 @@ export interface Tabulation {
 }
 
 function merge({ packed, keys }: MergeTask): GroupTable {
-  return new GroupTable(unpackEntries(packed, keys));
+  return GroupTable.of(unpackEntries(packed, keys));
 }
 
 function recordEntries(table: GroupTable): GroupEntries {
@@ -70,7 +70,7 @@ function recordEntries(table: GroupTable): GroupEntries {
 /** It gives one more than `max` series at most. */
 function seriesIn(table: GroupTable, { keys, max }: SeriesRequest): Value[][] {
   const { rows, columns } = recordEntries(table);
-  const series = new GroupTable({ rows, columns: columns.filter(({ name }) => keys.includes(name)) }).entries();
+  const series = GroupTable.of({ rows, columns: columns.filter(({ name }) => keys.includes(name)) }).entries();
   const count = Math.min(series.rows, max + 1);
   const values = series.columns.map((column) => readValues(column, count));
   return Array.from({ length: count }, (_, row) => values.map((ofKey) => ofKey[row]));

@@ -12,6 +12,7 @@ import { type Marker, nameMarker } from "./markers.ts";
 /** A hit is the row, the term's number, and the offsets of its start and end in the row's text. */
 const HIT_WORDS = 4;
 const MAX_KEY_BYTES = 7;
+const MAX_HEAD_BYTES = 4;
 
 /** `start` and `end` are offsets in the row's bytes. */
 export type OnHit = (row: number, place: number, start: number, end: number) => void;
@@ -48,7 +49,11 @@ export class WordFinder {
     const wordStarts = forms.filter(({ text, allowsAnyEnding }) => allowsAnyEnding && /^[a-z\d]+$/.test(text));
     const keyBytes = wordStarts.reduce((shortest, { text }) => Math.min(shortest, text.length), MAX_KEY_BYTES);
     const startsWithPunctuation = texts.some((text) => /^[^a-z\d\x80-\uffff]/.test(text));
-    this.#finder = kernel.makeWordFinder(codePoints, keyBytes, Number(startsWithPunctuation));
+    const headBytes = texts.reduce(
+      (shortest, text) => Math.min(shortest, /^[a-z\d]*/.exec(text)![0].length),
+      MAX_HEAD_BYTES,
+    );
+    this.#finder = kernel.makeWordFinder(codePoints, keyBytes, headBytes, Number(startsWithPunctuation));
 
     const { offsets, data } = columnOf("", "text", texts);
     const starts = heapWords(offsets, texts.length + 1);

@@ -2,8 +2,9 @@
 
 import { type Column, wholeNumberColumn } from "../../records/batch.ts";
 import { rowRange, type Rows } from "../../records/column-source.ts";
+import type { Partitioned } from "../../records/packed-rows.ts";
 import { allocateZeroed, heapBytes } from "../../runtime/kernel.ts";
-import { type Counted, countGroups, takeCounted } from "../groups/group-table.ts";
+import { type Counted, countGroups, GroupTable, takeCounted } from "../groups/group-table.ts";
 import type { Collected } from "../plan.ts";
 import { KeptRecords } from "../select/kept-records.ts";
 import { nameMarker } from "../select/markers.ts";
@@ -17,6 +18,16 @@ export interface GroupBy {
   tag?: number;
   /** A stored column that says how many records each row stands for. */
   weight?: string;
+  /** A worker sets it for the tasks of one job, whose counts then leave together. */
+  shared?: GroupTable;
+}
+
+/** Undefined while the counts can stay in the shared table. */
+function countInto(shared: GroupTable | undefined, counted: Counted): Partitioned | undefined {
+  if (!shared?.couldHold(counted)) return countGroups(counted);
+  const earlier = shared.hasRoomFor(counted) ? undefined : shared.drain();
+  shared.add(counted);
+  return earlier;
 }
 
 function rowsWithSomeValue(column: Column, rows: number): Rows {
@@ -27,7 +38,7 @@ function rowsWithSomeValue(column: Column, rows: number): Rows {
   return rowRange(0, rows).filter((row) => isPresent[row] === 1 && !marks[row]);
 }
 
-export function collectGroups(kept: KeptRecords, { keys, byTerm, distinct, tag, weight }: GroupBy): Collected {
+export function collectGroups(kept: KeptRecords, { keys, byTerm, distinct, tag, weight, shared }: GroupBy): Collected {
   const names = distinct === undefined ? keys : [...keys, distinct];
   const weights = weight === undefined
     ? undefined
@@ -37,7 +48,7 @@ export function collectGroups(kept: KeptRecords, { keys, byTerm, distinct, tag, 
     const { rows, places } = kept.termPairs();
     counted = { ...takeCounted(counted, rows), tags: wholeNumberColumn("", places) };
   }
-  const groups = countGroups({ ...counted, columns: counted.columns.slice(0, keys.length) });
+  const groups = countInto(shared, { ...counted, columns: counted.columns.slice(0, keys.length) });
   if (distinct === undefined) return { groups };
   return {
     groups,

@@ -15,11 +15,11 @@ import type { KeyedRows } from "./keyed-rows.ts";
 import type { EdgeGroup, SortTask } from "./sort-task.ts";
 
 const ONE_SORT_BYTES = 24 * MIB;
-const CHUNK_BYTES = 8 * MIB;
-const MIN_RANGE_BYTES = 12 * MIB;
+const CHUNK_BYTES = 4 * MIB;
+const MIN_RANGE_BYTES = 8 * MIB;
 const MAX_RANGE_BYTES = 96 * MIB;
 /** More than this many make the pieces that are appended to them small. */
-const USUAL_RANGES = 512;
+const USUAL_RANGES = 1024;
 /** Each holds a range several times over. */
 const MAX_SORTS_AHEAD = 4;
 const GROWTH_BETWEEN_THINNINGS = 4;

@@ -7,6 +7,7 @@ import { distrustIndex, groupsOfSegment, lookUpPart } from "../index/look-ups.ts
 import { limitOf, type PartialResult, type Plan } from "../plan.ts";
 import type { Pool } from "../pool.ts";
 import { mayMatch } from "../prune.ts";
+import { hasTextRule } from "../select/selection.ts";
 import { projectedOn } from "../sinks/projection.ts";
 import type { Mask, ReadTask } from "./read-task.ts";
 import { openPart, type Segment, slicesOfShard, summaryOfSlice } from "./segments.ts";
@@ -16,6 +17,8 @@ const SMALL_SEGMENT_ROWS = 4000;
 /** Sending a job costs as much as reading a few thousand rows, so small tasks go together until they have this many. */
 const JOB_ROWS = 50_000;
 const MAX_JOB_TASKS = 64;
+/** A job's tasks count in one table. The more of them there are, the fewer counts are left to add up. */
+const COUNTING_JOB_ROWS = 8_000_000;
 
 export interface SegmentRead {
   segment: Segment;
@@ -43,7 +46,8 @@ type Job = SegmentTask[];
 
 const hasLimit = ({ sink }: SegmentPlan): boolean => limitOf(sink) > 0;
 
-function taskOf({ sink, removals, ignoresScope }: SegmentPlan, { segment, mask }: SegmentRead): ReadTask {
+function taskOf(plan: SegmentPlan, { segment, mask }: SegmentRead): ReadTask {
+  const { sink, removals, ignoresScope } = plan;
   const { part, path, firstRow, rows, slice } = segment;
   const types = part.file?.footer.types ?? [];
   return {
@@ -58,6 +62,7 @@ function taskOf({ sink, removals, ignoresScope }: SegmentPlan, { segment, mask }
     times: ignoresScope ? undefined : part.times,
     isCleared: removals !== undefined && removals === openPart(part).clearedUnder,
     limit: limitOf(sink),
+    countsTogether: countsTogether(plan),
     sink: projectedOn(sink, part.type, part.fields),
   };
 }
@@ -111,25 +116,60 @@ async function* jobsOf(
   if (job.length) yield job;
 }
 
+/** A search of text is too uneven to be divided beforehand, and distinct values are counted apart. */
+function countsTogether({ sink, selection }: SegmentPlan): boolean {
+  return sink.kind === "groups" && sink.keys.length > 0 && sink.distinct === undefined && !hasTextRule(selection);
+}
+
+/** Joins the jobs into one for each worker, again and again. */
+async function* inEqualShares(jobs: AsyncIterable<Job>, workers: number): AsyncGenerator<Job[]> {
+  let tasks: Job = [];
+  let rows = 0;
+  const divide = (): Job[] => {
+    let before = 0;
+    const shares = Map.groupBy(tasks, (task) => Math.floor(((before += task.rows) - task.rows / 2) / rows * workers));
+    tasks = [];
+    rows = 0;
+    return [...shares.values()];
+  };
+  for await (const job of jobs) {
+    tasks.push(...job);
+    rows += job.reduce((sum, task) => sum + task.rows, 0);
+    if (rows >= workers * COUNTING_JOB_ROWS || tasks.length >= workers * 4 * MAX_JOB_TASKS) yield divide();
+  }
+  yield divide();
+}
+
 export async function* readSegments(
   pool: Pool,
   plan: SegmentPlan,
   reads: Iterable<SegmentRead> | AsyncIterable<SegmentRead>,
 ): AsyncGenerator<SegmentResult> {
+  /** It leaves in the job what was not read. */
   const run = async (job: Job): Promise<SegmentResult[]> => {
     const assertUnchanged = (): void => {
       for (const part of new Set(job.map(({ segment }) => segment.part))) openPart(part).assertUnchanged();
     };
     const tasks = job.map(({ task }) => task);
     const isSticky = tasks.some(({ slice }) => slice?.isSticky);
-    const results = await pool.select("read", plan.selection, tasks, isSticky).finally(assertUnchanged);
-    return job.flatMap(({ segment }, place) => {
+    const { results, unread } = await pool.select("read", plan.selection, tasks, isSticky).finally(assertUnchanged);
+    const read = job.splice(0, results.length);
+    unread.forEach((task, place) => job[place].task = task);
+    return read.flatMap(({ segment }, place) => {
       const { indexFault } = results[place][0] ?? {};
       if (indexFault) distrustIndex(segment.part, indexFault);
       return results[place].map((result) => ({ segment, result }));
     });
   };
   const jobs = jobsOf(pool, plan, reads);
+  if (countsTogether(plan)) {
+    for await (let shares of inEqualShares(jobs, pool.size)) {
+      for (; shares.length; shares = shares.filter(({ length }) => length)) {
+        yield* (await Promise.all(shares.map(run))).flat();
+      }
+    }
+    return;
+  }
   if (hasLimit(plan)) {
     // The first job may well be enough, and any beside it would only slow it down.
     const first = await jobs.next();

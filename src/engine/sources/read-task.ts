@@ -10,13 +10,18 @@ import { type Partition, RecordColumns } from "../../records/record-columns.ts";
 import { filterRows, type RowMask } from "../../records/row-mask.ts";
 import { type RecordType, schemaOf } from "../../records/schema.ts";
 import { UsageError } from "../../runtime/errors.ts";
-import { heapWords, withScratch } from "../../runtime/kernel.ts";
+import { heapWords, kernel, withScratch } from "../../runtime/kernel.ts";
+import { GroupTable } from "../groups/group-table.ts";
 import type { GroupHit } from "../index/look-up-task.ts";
 import { type PartialResult, REPEAT, type Sink } from "../plan.ts";
 import { mayMatch } from "../prune.ts";
 import type { Narrowing, Selector } from "../select/selector.ts";
 import { collect } from "../sinks/collect.ts";
 import { type IndexPlace, slicesOfShard } from "./segments.ts";
+
+/** The room of the table in which a job's tasks count together. */
+const SHARED_GROUPS = 700_000;
+const SHARED_GROUP_BYTES = 24 * 2 ** 20;
 
 /** Some rows of a segment. */
 export interface Mask {
@@ -38,6 +43,8 @@ export interface ReadTask extends Narrowing {
   indexed?: { index: IndexPlace; group: GroupHit };
   mask?: Mask;
   sink: Sink;
+  /** For a sink of groups: the tasks of its job count in one table. */
+  countsTogether?: boolean;
 }
 
 function rowsOfType(records: RecordColumns, presumedType: RecordType, chosen = rowRange(0, records.rows)): Rows {
@@ -112,7 +119,7 @@ async function readPortions(selector: Selector, task: ReadTask, portions: Portio
   return results;
 }
 
-export async function readShard(selector: Selector, task: ReadTask): Promise<PartialResult[]> {
+async function readShard(selector: Selector, task: ReadTask): Promise<PartialResult[]> {
   const { path, segment, slice, indexed } = task;
   const read = (slices: GroupSlice[]): Promise<PartialResult[]> =>
     readPortions(selector, task, slices.map((slice) => ({ slice })));
@@ -124,5 +131,30 @@ export async function readShard(selector: Selector, task: ReadTask): Promise<Par
     const slices = slicesOf(path, readFooter(path)).filter(({ firstRow }) => firstRow === indexed.group.firstRow);
     if (slices[0]?.rows !== indexed.group.rows) throw unreadable(path, error);
     return (await read(slices)).map((result) => ({ ...result, indexFault: error.message }));
+  }
+}
+
+export interface JobResults {
+  /** Of each task that was read. */
+  results: PartialResult[][];
+  /** A job that counts ends early once its table has overflowed, so that its counts never pile up here. */
+  unread: ReadTask[];
+}
+
+/** The tasks all have one kind of sink. */
+export async function readJob(selector: Selector, tasks: ReadTask[]): Promise<JobResults> {
+  const top = kernel.heapTop();
+  try {
+    const { sink, countsTogether } = tasks[0];
+    const shared = countsTogether && tasks.length > 1 ? new GroupTable(SHARED_GROUPS, SHARED_GROUP_BYTES) : undefined;
+    const results: PartialResult[][] = [];
+    for (const task of tasks) {
+      results.push(await readShard(selector, shared ? { ...task, sink: { ...sink, shared } as Sink } : task));
+      if (shared && results.at(-1)!.some(({ groups }) => groups)) break;
+    }
+    if (shared) results.at(-1)!.push({ rows: 0, dropped: {}, groups: shared.drain() });
+    return { results, unread: tasks.slice(results.length) };
+  } finally {
+    kernel.rewind(top);
   }
 }

@@ -37,7 +37,7 @@ function axis(name: string, more: object): object {
     nameTextStyle: TEXT,
     axisLabel: TEXT,
     axisLine: line,
-    axisTick: line,
+    axisTick: { ...line, alignWithLabel: true },
     ...more,
   };
 }
@@ -57,7 +57,8 @@ function draw(option: EChartsCoreOption, height: number): string {
   chart.setOption({ animation: false, backgroundColor: "#ffffff", textStyle: TEXT, ...option });
   const svg = chart.renderToSVGString();
   chart.dispose();
-  return svg;
+  // Word processors and some converters ignore that attribute. A label cannot hold it, since its quotes are escaped.
+  return svg.replaceAll('dominant-baseline="central"', 'dy="0.35em"');
 }
 
 export function drawLines({ key, periods, series }: Trend, measure: string): string {

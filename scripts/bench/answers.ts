@@ -1,5 +1,25 @@
 // Counts, sorts and context, beside DuckDB on the same shards.
 
+import { basename, dirname, join } from "node:path";
+import { spellCount } from "../../src/runtime/wording.ts";
+import {
+  arctic,
+  assertSameRows,
+  BENCH_DIR,
+  cost,
+  duckdb,
+  printHeader,
+  printRow,
+  quote,
+  race,
+  ratio,
+  SCRATCH,
+  seconds,
+  shell,
+  storeOf,
+} from "./harness.ts";
+import { madeOnce, printed } from "./narrow.ts";
+
 const ROWS = 12_000_000;
 
 interface Race {
@@ -26,7 +46,7 @@ async function trendOf(words: string[], comments: string): Promise<Race> {
     sql: `SELECT strftime(created_at, '%Y-%m') AS month, term, count(*) AS records
       FROM (SELECT created_at, ${terms} AS term FROM ${comments}) GROUP BY ALL ORDER BY 1, 3 DESC`,
     // To DuckDB's \b, an underscore is a letter and an accented letter is none, so its counts differ a little.
-    compared: "DISTINCT term",
+    compared: "term",
   };
 }
 
@@ -34,7 +54,8 @@ async function racesOver(comments: string): Promise<Record<string, Race>> {
   const countBy = (key: string, expression = key): Race => ({
     flags: `count --by ${key}`,
     sql: `SELECT ${expression} AS ${key}, count(*) AS records FROM ${comments} GROUP BY 1 ORDER BY 2 DESC, 1`,
-    compared: `${key}, records`,
+    // Names that differ only in case are one to arctic.
+    compared: `lower(${key}), sum(records)`,
   });
   const subreddit = await shell(
     duckdb(`SELECT subreddit FROM ${comments} GROUP BY 1 ORDER BY abs(count(*) - 3000), 1 LIMIT 1`),
@@ -69,7 +90,7 @@ async function raceAll(label: string, store: string, rounds: number): Promise<vo
     const contenders = { ours: arctic(`${flags} --data-dir ${quote(store)}`), theirs: printed(sql) };
     const { ours, theirs } = await race(contenders, { rounds, warmGb: 1 });
     const output = (who: string): string =>
-      `(SELECT ${compared} FROM read_json('${join(SCRATCH, who, "stdout")}', sample_size = -1))`;
+      `(SELECT ${compared} FROM read_json('${join(SCRATCH, who, "stdout")}', sample_size = -1) GROUP BY ALL)`;
     await assertSameRows(output("ours"), output("theirs"));
     printRow(label, name, seconds(ours), seconds(theirs), ratio(theirs.seconds, ours.seconds));
   }

@@ -1,5 +1,6 @@
 // usage: deno task bench [SUITE | convert FILE... | indexing FILE... | answers FILE... | growth PART_OF_A_LABEL]. It prints the tables of docs/performance.md.
 
+import { answers, spills } from "./answers.ts";
 import { commands } from "./commands.ts";
 import { convert, scale } from "./convert.ts";
 import { growth, small } from "./growth.ts";

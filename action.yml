@@ -3,8 +3,8 @@ description: Puts a released arctic executable on the PATH, after checking its S
 
 inputs:
   version:
-    description: A release's tag, or "latest".
-    default: latest
+    description: A release's tag, or "latest". Without it, the tag that the action is used at, or else the latest.
+    default: ""
   duckdb:
     description: Set to "true" for the build with the DuckDB engine.
     default: "false"
@@ -16,5 +16,6 @@ runs:
       env:
         RELEASES: ${{ github.server_url }}/${{ github.action_repository || github.repository }}/releases
         VERSION: ${{ inputs.version }}
+        ACTION_REF: ${{ github.action_ref }}
         DUCKDB: ${{ inputs.duckdb }}
       run: bash "$GITHUB_ACTION_PATH/scripts/set-up-release.sh"

@@ -54,6 +54,8 @@ try {
   for (const platform of asked.length ? asked : possible) {
     const output = join(DIST, executableName(name, platform));
     const flags = ["--no-check", "--config", config, "--target", TARGETS[platform], ...permissionFlags(build)];
+    // Otherwise only the addon is unpacked, without the library beside it that it loads.
+    if (build === "duckdb") flags.push("--self-extracting");
     await deno("compile", ...flags, "--output", output, program);
   }
 } finally {

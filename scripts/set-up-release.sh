@@ -1,6 +1,11 @@
 #!/usr/bin/env bash
-# The body of action.yml. It reads RELEASES, VERSION and DUCKDB, and the runner's own variables.
+# The body of action.yml. It reads RELEASES, VERSION, ACTION_REF and DUCKDB, and the runner's own variables.
 set -euo pipefail
+
+# A branch or a commit names no release.
+if [ -z "$VERSION" ]; then
+  if [[ ${ACTION_REF:-} =~ ^v[0-9]+\.[0-9]+\.[0-9]+ ]]; then VERSION=$ACTION_REF; else VERSION=latest; fi
+fi
 
 name=arctic
 if [ "$DUCKDB" = true ]; then name=arctic-duckdb; fi

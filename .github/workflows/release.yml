@@ -28,11 +28,16 @@ jobs:
         with:
           deno-version: 2.9.6
       - run: deno task compile ${{ matrix.platform }}
-      - run: deno task compile:duckdb
-      - name: Convert a dump with each executable
+      - name: Convert a dump with the executable
+        run: deno run -P=scripts scripts/try-executable.ts dist/arctic-${{ matrix.platform }}${{ matrix.suffix }}
+      - name: Add the DuckDB build, if it works here
+        continue-on-error: true
+        env:
+          EXECUTABLE: dist/arctic-duckdb-${{ matrix.platform }}${{ matrix.suffix }}
         run: |
-          deno run -P=scripts scripts/try-executable.ts dist/arctic-${{ matrix.platform }}${{ matrix.suffix }}
-          deno run -P=scripts scripts/try-executable.ts dist/arctic-duckdb-${{ matrix.platform }}${{ matrix.suffix }} --engine duckdb
+          deno task compile:duckdb && deno run -P=scripts scripts/try-executable.ts "$EXECUTABLE" --engine duckdb && exit
+          rm -f "$EXECUTABLE"
+          exit 1
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}

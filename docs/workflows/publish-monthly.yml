@@ -7,16 +7,26 @@ on:
     - cron: "17 4 7-21 * *"
   workflow_dispatch:
 
-permissions: {}
+# Only to keep the schedule alive, below.
+permissions:
+  actions: write
 
 concurrency: publish
 
 jobs:
   publish:
-    # A recent month needs about 60 GB of disk, which GitHub's standard runners do not have.
-    runs-on: self-hosted
-    timeout-minutes: 2880
+    # A dump does not fit a hosted runner's 14 GB, so it is converted as it comes. Each type gets its own six hours.
+    runs-on: ubuntu-latest
+    timeout-minutes: 360
+    strategy:
+      fail-fast: false
+      matrix:
+        type: [comments, submissions]
     steps:
+      - name: Keep the schedule alive, which GitHub stops after 60 days without activity
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: gh workflow enable "$GITHUB_WORKFLOW" --repo "$GITHUB_REPOSITORY"
       - uses: OWNER/arctic@v0.1.0
       - run: arctic catalog refresh
       - name: Publish, and start again after a stall
@@ -26,7 +36,7 @@ jobs:
         run: |
           for _ in 1 2 3 4 5 6 7 8; do
             code=0
-            arctic publish --from 2026-01 --repo me/reddit --commit || code=$?
+            arctic publish --from 2026-01 --type ${{ matrix.type }} --repo me/reddit --commit || code=$?
             [ "$code" -eq 75 ] || break
             sleep 60
           done

@@ -2,9 +2,8 @@
 
 import type { MissingContext } from "../engine/context/context.ts";
 import type { Unmatched } from "../engine/select/unmatched.ts";
-import type { NotHeld } from "../jobs/query/not-held.ts";
+import { type NotHeld, spellMonths } from "../jobs/query/not-held.ts";
 import type { ScopeSummary } from "../jobs/query/shard-records.ts";
-import { monthRuns } from "../records/months.ts";
 import { NoDataError } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
 import { spellCount, spellList } from "../runtime/wording.ts";
@@ -61,9 +60,5 @@ export function tellOfScope(summary: Partial<ScopeSummary>, flags: SelectionFlag
 
 function tellOfNotHeld(notHeld: NotHeld): void {
   if (notHeld.length === 0) return;
-  const gaps = notHeld.map(({ type, months }) => {
-    const runs = monthRuns(months).map(([first, last]) => first === last ? first : `${first}..${last}`);
-    return `the ${type} of ${spellList(runs)}`;
-  });
-  log.warn`not held in full: ${gaps.join(", and ")}; arctic pull MONTHS --process gets whole months`;
+  log.warn`not held in full: ${spellMonths(notHeld)}; arctic pull MONTHS --process gets whole months`;
 }

@@ -2,6 +2,8 @@
 
 import { untilAborted } from "../runtime/abort.ts";
 import { messageOf } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
+import { areStrayErrorsTolerated } from "../runtime/stray-errors.ts";
 import { type Invocation, runCommand } from "./commands.ts";
 import { Context } from "./context.ts";
 import { EXIT, exitCodeOf } from "./exit-codes.ts";
@@ -14,7 +16,8 @@ const INTERRUPTED = new Error("interrupted");
 function stopOnStrayErrors(): void {
   const stopFor = (event: Event, error: unknown): void => {
     event.preventDefault();
-    stopping.abort(error);
+    if (areStrayErrorsTolerated()) log.info`a peer or a tracker failed (${messageOf(error)}); going on without it`;
+    else stopping.abort(error);
   };
   addEventListener("error", (event) => stopFor(event, event.error));
   addEventListener("unhandledrejection", (event) => stopFor(event, event.reason));

@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import { UsageError } from "../runtime/errors.ts";
 import { statIfExists } from "../runtime/files.ts";
 import type { Role } from "../runtime/thread.ts";
+import { isDatasetAddress } from "../sources/hub/address.ts";
 import { EXTRACTION_FILE, MANIFEST_FILE, TOTALS_FOLDER } from "../store/manifest.ts";
 import type { Invocation } from "./commands.ts";
 import { listValues } from "./list-flags.ts";
@@ -51,6 +52,11 @@ async function hasOwnTorrents({ directories }: Settings): Promise<boolean> {
 /** Undefined for a command that reads nothing from anyone, and so needs no thread of its own. */
 export async function reachOf({ name, args }: Invocation, settings: Settings): Promise<Reach | undefined> {
   const { apiUrl, catalogUrl, hubToken } = settings.job.services;
+  // The Hub chooses the hosts that hold its files.
+  const reading = (scopes: (string | undefined)[], flags: SelectionFlags): Reach =>
+    scopes.some((scope) => scope !== undefined && isDatasetAddress(scope))
+      ? { read: [hubToken.path, ...selectionFiles(flags)], net: true, threads: ["worker"] }
+      : { read: [...withExtractionsAbove(...scopes), ...selectionFiles(flags)], threads: ["worker"] };
   switch (name) {
     case "process":
       return {
@@ -61,17 +67,9 @@ export async function reachOf({ name, args }: Invocation, settings: Settings): P
     case "index":
       return { write: args.scopes.map(folderToIndex), threads: ["worker"] };
     case "query":
-      return {
-        read: [...withExtractionsAbove(args.scope), ...selectionFiles(args.flags)],
-        write: [args.out],
-        threads: ["worker"],
-      };
+      return { ...reading([args.scope], args.flags), write: [args.out] };
     case "count":
-      return {
-        read: [...withExtractionsAbove(...args.scopes), ...selectionFiles(args.flags)],
-        write: [chartFile(args.chart)],
-        threads: ["worker"],
-      };
+      return { ...reading(args.scopes, args.flags), write: [chartFile(args.chart)] };
     case "sql":
       return { read: [args.scope] };
     case "extract":
@@ -95,7 +93,7 @@ export async function reachOf({ name, args }: Invocation, settings: Settings): P
     case "catalog add":
       return /^(magnet|https?):/i.test(args.torrent) ? { net: true } : { read: [args.torrent] };
     case "pull":
-      return { net: true };
+      return { read: [args.source && hubToken.path], net: true };
     case "publish":
       return { read: [hubToken.path], net: true };
     default:

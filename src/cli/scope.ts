@@ -6,6 +6,7 @@ import { looksLikeMonths, type Month, monthOf, REDDIT_BEGAN, resolveMonths } fro
 import { type Entity, parseEntity } from "../records/names.ts";
 import { NoDataError, UsageError } from "../runtime/errors.ts";
 import { statIfExists } from "../runtime/files.ts";
+import { isDatasetAddress } from "../sources/hub/address.ts";
 import { absolutePath } from "./settings.ts";
 
 export interface ResolvedScope {
@@ -53,6 +54,9 @@ export async function resolveScope(
 ): Promise<ResolvedScope> {
   if (text === undefined) {
     return { scope: STORE, selection, remedy: "fill the store with arctic process, pull --process, sub or user" };
+  }
+  if (isDatasetAddress(text)) {
+    throw new UsageError("only query and count read a dataset in place; arctic pull --source brings it here");
   }
   if (!isUser && looksLikeMonths(text)) {
     const months = monthsOfScope(text);

@@ -83,6 +83,9 @@ export class Engine implements Disposable {
       const { name, bytes } = source.dump.identity;
       const showProgress = () => startMeter(options.label ?? name, "bytes", bytes);
       yield* readDump(this.pool, { ...plan, source }, showProgress, options.history);
+    } else if (source.kind === "remote") {
+      const { readRemote } = await import("./remote/read-remote.ts");
+      yield* readRemote(this, { ...plan, source }, options);
     } else {
       const { readShards } = await import("./sources/read-shards.ts");
       yield* readShards(this, { ...plan, source }, options);

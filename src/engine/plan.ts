@@ -14,6 +14,7 @@ import type { IdKeys } from "../records/id-set.ts";
 import type { Partitioned } from "../records/packed-rows.ts";
 import type { Join } from "./context/joins.ts";
 import type { Dealing } from "./index/partitions.ts";
+import type { RemotePart } from "./remote/remote-groups.ts";
 import type { Selection } from "./select/selection.ts";
 import type { Replies } from "./sinks/context.ts";
 import type { GroupBy } from "./sinks/groups.ts";
@@ -23,6 +24,7 @@ import type { Part } from "./sources/part.ts";
 
 export type Source =
   | { kind: "dump"; dump: DumpFile; extras: string[] }
+  | { kind: "remote"; part: RemotePart; extras: string[] }
   | { kind: "shards"; parts: Part[] };
 
 export interface Projection {

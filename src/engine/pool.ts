@@ -12,7 +12,7 @@ import type * as workerService from "./worker-service.ts";
 
 export type Decoder = Thread<typeof decoderService>;
 
-type SelectingTasks = Pick<typeof workerService, "scan" | "read" | "readBatch" | "lookUp">;
+type SelectingTasks = Pick<typeof workerService, "scan" | "read" | "readBatch" | "readFetched" | "lookUp">;
 
 export interface BorrowedDecoder {
   decoder: Decoder;

@@ -43,6 +43,11 @@ function heldFields({ shapes }: Pick<Records, "shapes">): string[] {
   return [...new Set(inTypeOrder.flatMap(({ fields }) => fields))];
 }
 
+/** Those that can be in the answer. */
+export function typesReadBy({ types, wholeThreads }: Question): readonly RecordType[] {
+  return wholeThreads ? RECORD_TYPES : types;
+}
+
 export function noneMissing(): MissingContext {
   return { submission: 0, parent: 0, depth: 0 };
 }

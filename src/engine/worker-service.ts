@@ -3,6 +3,7 @@
 import { kernel } from "../runtime/kernel.ts";
 import type { LookUp, LookUpTask } from "./index/look-up-task.ts";
 import type { PartialResult } from "./plan.ts";
+import type { FetchedResult, FetchedTask } from "./remote/fetched-task.ts";
 import type { Selection } from "./select/selection.ts";
 import { Selector } from "./select/selector.ts";
 import type { BatchTask } from "./sources/batch-task.ts";
@@ -33,6 +34,7 @@ const encoding = lazily(() => import("../formats/parquet/group-writer.ts"));
 const lookingUp = lazily(() => import("./index/look-up-task.ts"));
 const sorting = lazily(() => import("./index/partitions.ts"));
 const rereading = lazily(() => import("./sources/batch-task.ts"));
+const fetched = lazily(() => import("./remote/fetched-task.ts"));
 const merging = lazily(() => import("./groups/merge-task.ts"));
 const ordering = lazily(() => import("./sort/sort-task.ts"));
 const joining = lazily(() => import("./context/join-task.ts"));
@@ -70,6 +72,12 @@ export async function readBatch(
   { notice, task }: { notice: SelectionNotice; task: BatchTask },
 ): Promise<PartialResult> {
   return (await rereading()).readBatch(await selectorOf(notice), task);
+}
+
+export async function readFetched(
+  { notice, task }: { notice: SelectionNotice; task: FetchedTask },
+): Promise<FetchedResult> {
+  return (await fetched()).readFetched(await selectorOf(notice), task);
 }
 
 /** A task that is one function of a module. */

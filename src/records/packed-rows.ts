@@ -1,9 +1,9 @@
 // Rows packed side by side, which is how they are divided among partitions and set aside. See kernel/packed-rows.ts.
 
-import { allocateCells, type Cells, gatherCells } from "./cells.ts";
-import { release, takeBuffer } from "../runtime/buffers.ts";
+import { joinBytes, release } from "../runtime/buffers.ts";
 import { allocateZeroed, copyIn, copyOut, heapWords, kernel, withScratch } from "../runtime/kernel.ts";
 import { type Batch, type Column, holdsText, type Table, toBatch } from "./batch.ts";
+import { allocateCells, type Cells, gatherCells } from "./cells.ts";
 import type { Rows } from "./column-source.ts";
 
 /** Bytes in partitions. The arrays run in step. */
@@ -71,14 +71,7 @@ export function* partsOf({ bytes, starts, ends, rows }: Partitioned): Generator<
 
 /** It copies them, and leaves the originals alone. */
 export function joinPacked(pieces: Packed[]): Packed {
-  const length = pieces.reduce((sum, { bytes }) => sum + bytes.length, 0);
-  const bytes = new Uint8Array(takeBuffer(length), 0, length);
-  let filled = 0;
-  for (const piece of pieces) {
-    bytes.set(piece.bytes, filled);
-    filled += piece.bytes.length;
-  }
-  return { bytes, rows: pieces.reduce((sum, { rows }) => sum + rows, 0) };
+  return { bytes: joinBytes(pieces.map(({ bytes }) => bytes)), rows: pieces.reduce((sum, { rows }) => sum + rows, 0) };
 }
 
 /** Packed rows in the heap, from which any columns of any rows can be taken. It releases the bytes that it is given. */

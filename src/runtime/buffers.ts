@@ -26,6 +26,18 @@ export function takeBuffer(bytes: number): ArrayBuffer {
   return spares.splice(place, 1)[0];
 }
 
+/** Unlike `Buffer.concat`, it never gives a part of a buffer that others share. */
+export function joinBytes(pieces: Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+  const bytes = new Uint8Array(takeBuffer(length), 0, length);
+  let filled = 0;
+  for (const piece of pieces) {
+    bytes.set(piece, filled);
+    filled += piece.length;
+  }
+  return bytes;
+}
+
 /** Gives up a buffer now. The collector does not feel its weight, and would let hundreds pile up. */
 export function release(buffer: ArrayBuffer): void {
   const { byteLength } = buffer;

@@ -35,6 +35,9 @@ const DISK_FAULTS = [
   { sign: /read-only file system/i, cause: "the disk is read-only", remedy: ELSEWHERE },
 ];
 
+/** Deno opens these only for a program that has every permission, which would end all confinement. */
+const GUARDED_PATH = /Requires all access to "?([^",]+)/;
+
 /** When cleaning up after a failure fails too, the first failure is the one to tell. */
 export function firstFailure(error: unknown): unknown {
   return error instanceof SuppressedError ? firstFailure(error.suppressed) : error;
@@ -52,6 +55,13 @@ export function failedWriting(place: string, thrown: unknown): unknown {
 export function messageOf(thrown: unknown): string {
   const error = firstFailure(thrown);
   const message = error instanceof Error ? error.message : String(error);
+  const guarded = GUARDED_PATH.exec(message)?.[1];
+  if (guarded) {
+    const remedy = /^[\\/]{2}/.test(guarded)
+      ? "map the share to a drive letter"
+      : "write - for standard input, or use an ordinary folder or mkfifo";
+    return `arctic may not open ${guarded}, which is a device or a network path; ${remedy}`;
+  }
   const fault = DISK_FAULTS.find(({ sign }) => sign.test(message));
   return fault && !message.includes(fault.cause) ? `${fault.cause} (${message}); ${fault.remedy}` : message;
 }

@@ -60,8 +60,14 @@ export async function writeAll(output: Pick<Deno.FsFile, "write">, bytes: Uint8A
   for (let done = 0; done < bytes.length;) done += await output.write(bytes.subarray(done));
 }
 
+/** A file, or some fetched parts of one. */
+export interface RandomAccess extends Pick<Deno.FsFile, "seekSync" | "readSync"> {
+  /** Says what is about to be read, so that what must be fetched can be fetched at once. */
+  expect?(ranges: [start: number, end: number][]): void;
+}
+
 /** Use this and not `file.stat()`, which Deno refuses when a link on the way leads out of the allowed folders. */
-export function sizeOf(file: Deno.FsFile): number {
+export function sizeOf(file: RandomAccess): number {
   const position = file.seekSync(0, Deno.SeekMode.Current);
   const size = file.seekSync(0, Deno.SeekMode.End);
   file.seekSync(position, Deno.SeekMode.Start);
@@ -69,14 +75,14 @@ export function sizeOf(file: Deno.FsFile): number {
 }
 
 /** Fills `bytes` from where the file stands, and returns how many there were. */
-export function readInto(file: Deno.FsFile, bytes: Uint8Array): number {
+export function readInto(file: RandomAccess, bytes: Uint8Array): number {
   let done = 0;
   for (let count; done < bytes.length && (count = file.readSync(bytes.subarray(done)));) done += count;
   return done;
 }
 
 /** Reads `length` bytes, or as many as there are. */
-export function readRange(file: Deno.FsFile, start: number, length: number): Uint8Array<ArrayBuffer> {
+export function readRange(file: RandomAccess, start: number, length: number): Uint8Array<ArrayBuffer> {
   const bytes = new Uint8Array(length);
   file.seekSync(start, Deno.SeekMode.Start);
   return bytes.subarray(0, readInto(file, bytes));
@@ -106,6 +112,26 @@ export function syncSharedDirectory(path: string): Promise<void> {
     syncs.running = running.catch(() => {});
     return running;
   });
+}
+
+const RENAME_RETRIES = 7;
+
+/** On Windows a virus scanner or an indexer blocks a rename for as long as it looks at a new file. */
+export async function rename(from: string, to: string): Promise<void> {
+  const isBlocked = (error: unknown): boolean =>
+    error instanceof Deno.errors.PermissionDenied || error instanceof Deno.errors.Busy ||
+    /\(os error (5|32)\)/.test(String(error));
+  try {
+    Deno.renameSync(from, to);
+  } catch (error) {
+    if (!isBlocked(error)) throw error;
+    const { default: pRetry } = await import("p-retry");
+    await pRetry(() => Deno.rename(from, to), {
+      retries: RENAME_RETRIES,
+      minTimeout: 100,
+      shouldRetry: ({ error }) => isBlocked(error),
+    });
+  }
 }
 
 /** A name to write under that no other process has, on any machine. */
@@ -159,6 +185,6 @@ export async function writeDurably(path: string, content: Content, aside?: strin
     await Deno.remove(aside).catch(() => {});
     throw failedWriting(path, error);
   }
-  await Deno.rename(aside, path);
+  await rename(aside, path);
   await syncDirectory(dirname(path));
 }

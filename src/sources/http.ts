@@ -1,5 +1,6 @@
 // What every request shares: a time limit, cancellation, our name, and how a service says "wait".
 
+import { joinBytes } from "../runtime/buffers.ts";
 import { BlockedError, messageOf } from "../runtime/errors.ts";
 
 /** Several times the largest torrent file of the archive. */
@@ -15,26 +16,39 @@ export interface HttpOptions {
 export interface Reply {
   status: number;
   headers: Headers;
-  body: Uint8Array;
+  body: Uint8Array<ArrayBuffer>;
 }
 
-/** A whole small reply, whatever its status. Failing to get one is a plain Error. */
-export async function request(url: string | URL, { timeoutMs, userAgent, signal }: HttpOptions): Promise<Reply> {
+/** A whole small reply, whatever its status. Failing to get one is a plain Error. The time limit is on each pause. */
+export async function request(
+  url: string | URL,
+  { timeoutMs, userAgent, signal }: HttpOptions,
+  init: Pick<RequestInit, "redirect"> & { headers?: Record<string, string> } = {},
+): Promise<Reply> {
+  const pausing = new AbortController();
+  const timer = setTimeout(() => pausing.abort(new Error(`timed out after ${timeoutMs / 1000} s`)), timeoutMs);
   try {
-    const limit = AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]);
-    const { status, headers, body } = await fetch(url, { headers: { "User-Agent": userAgent }, signal: limit });
+    const asked = {
+      ...init,
+      headers: { ...init.headers, "User-Agent": userAgent },
+      signal: AbortSignal.any([signal, pausing.signal]),
+    };
+    const { status, headers, body } = await fetch(url, asked);
     const chunks: Uint8Array<ArrayBuffer>[] = [];
     let size = 0;
     for await (const chunk of body ?? []) {
+      timer.refresh();
       size += chunk.length;
       if (size > MAX_BYTES) throw new Error("the reply is too large");
       chunks.push(chunk);
     }
-    return { status, headers, body: await new Blob(chunks).bytes() };
+    return { status, headers, body: joinBytes(chunks) };
   } catch (error) {
     signal.throwIfAborted();
     // A broken connection throws a TypeError, which p-retry would take for a bug.
     throw new Error(messageOf((error as Error).cause ?? error));
+  } finally {
+    clearTimeout(timer);
   }
 }
 

@@ -18,6 +18,11 @@ export class TooLittleDisk extends Error {}
 /** What each running download has yet to write. They share the raw directory, and so a file system. */
 const claims = new Set<() => number>();
 
+/** The room that the running downloads will leave. */
+export function unclaimedBytes(path: string): number {
+  return claims.values().reduce((free, remaining) => free - remaining(), freeBytes(path));
+}
+
 /** Throws unless `bytes` fit beside the running downloads and the room to be left free. */
 export function assertRoom(path: string, bytes: number, minFreeBytes: number): void {
   const free = freeBytes(path);

@@ -12,6 +12,7 @@ import {
   intendedName,
   listDirectory,
   removeTree,
+  rename,
   statIfExists,
   syncDirectory,
   syncSharedDirectory,
@@ -130,7 +131,7 @@ export class ShardFolder {
     this.#discardAside();
     if (statIfExists(this.#old)) {
       if (statIfExists(this.path)) await this.#retireOld();
-      else await Deno.rename(this.#old, this.path);
+      else await rename(this.#old, this.path);
     }
     return held.move();
   }
@@ -179,8 +180,8 @@ export class ShardFolder {
       ]);
       signal.throwIfAborted();
       const hasOld = statIfExists(this.path) !== undefined;
-      if (hasOld) Deno.renameSync(this.path, this.#old);
-      Deno.renameSync(this.aside, this.path);
+      if (hasOld) await rename(this.path, this.#old);
+      await rename(this.aside, this.path);
       await syncSharedDirectory(dirname(this.path));
       if (hasOld) await this.#retireOld();
       return manifest;
@@ -205,7 +206,7 @@ export class ShardFolder {
     const theirs = listDirectory(this.path).filter(({ name }) => !isOurs(name) || strangers.includes(name));
     if (theirs.length === 0 && !Deno.lstatSync(this.path).isSymlink) {
       // Out of sight first, so that a crash leaves no manifest without its shards.
-      await Deno.rename(this.path, this.aside);
+      await rename(this.path, this.aside);
       return await removeTree(this.aside);
     }
     const ours = [...manifest.shards.map(({ name }) => name), INDEX_FILE, SKIPPED_FILE, SUBREDDITS_FILE, MANIFEST_FILE];
@@ -234,7 +235,7 @@ export class ShardFolder {
     // One by one, since the folder may be a link, whose removal would leave the old shards behind.
     for (const { name } of listDirectory(this.#old)) {
       if (isOurs(name)) await removeTree(join(this.#old, name));
-      else await Deno.rename(join(this.#old, name), join(this.path, name));
+      else await rename(join(this.#old, name), join(this.path, name));
     }
     await removeTree(this.#old);
   }

@@ -25,7 +25,7 @@ const DATASET_FILES = ["README.md", "stats.csv", "arctic.json", ".gitattributes"
 const SPARK_SCRATCH = "_temporary";
 
 /** Part 2 comes before part 10. */
-function inNaturalOrder(names: Iterable<string>): string[] {
+export function inNaturalOrder(names: Iterable<string>): string[] {
   const padded = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(12, "0"));
   const keyed = Array.from(names, (name) => ({ key: padded(name), name }));
   keyed.sort((a, b) => a.key < b.key ? -1 : 1);

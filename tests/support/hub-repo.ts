@@ -2,7 +2,7 @@
 
 import { digest, refuse, toBytes } from "./hub-http.ts";
 
-export const isLfs = (path) => path.endsWith(".parquet");
+export const isLfs = (path) => /\.(parquet|bin)$/.test(path);
 const blobId = (bytes) => digest("sha1", `blob ${bytes.length}\0`, bytes);
 
 export const regularEntry = (bytes) => ({ oid: blobId(bytes), size: bytes.length, bytes });

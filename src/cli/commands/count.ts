@@ -6,6 +6,7 @@ import { NoDataError, UsageError } from "../../runtime/errors.ts";
 import { statIfExists } from "../../runtime/files.ts";
 import { log } from "../../runtime/log.ts";
 import { spellList } from "../../runtime/wording.ts";
+import { isDatasetAddress, parseDatasetAddress } from "../../sources/hub/address.ts";
 import { refuseChart } from "../chart-file.ts";
 import { tellOfCommas, tellOfMissingContext, tellOfScope } from "../closing-notes.ts";
 import { Context } from "../context.ts";
@@ -41,10 +42,13 @@ async function resolveScopes(
   { scopes, user }: CountArguments,
   selection: Selection,
 ): Promise<Pick<CountRequest, "scope" | "selection"> & { remedy: string }> {
+  if (scopes.length === 1 && isDatasetAddress(scopes[0])) {
+    return { scope: { kind: "dataset", address: parseDatasetAddress(scopes[0]) }, selection, remedy: "" };
+  }
   const areDumps = user ? [] : await Promise.all(scopes.map(holdsDumps));
   if (areDumps.length && areDumps.every(Boolean)) {
     return {
-      scope: { kind: "dumps", inputs: scopes.map((text) => ({ text, isMonths: false })) },
+      scope: { kind: "dumps", inputs: scopes.map((text) => ({ text, isMonths: false })), pulls: false, stallMs: 0 },
       selection,
       remedy: "",
     };

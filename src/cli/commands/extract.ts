@@ -3,6 +3,7 @@ import { namedInput } from "../../jobs/extract/inputs.ts";
 import type { WrittenInput } from "../../jobs/extract/write-input.ts";
 import { CONTEXT_FIELDS, RECORD_TYPES } from "../../records/schema.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
+import { isDatasetAddress } from "../../sources/hub/address.ts";
 import { tellOfCommas, tellOfMissingContext, tellOfUnmatched } from "../closing-notes.ts";
 import type { Context } from "../context.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -28,6 +29,9 @@ export interface ExtractArguments {
 function refuseConflicts({ inputs, slice, extras, flags }: ExtractArguments): void {
   refuseRawUnderPseudonyms(flags, extras);
   refuseSharedStdin(flags, inputs);
+  if (inputs.some(isDatasetAddress)) {
+    throw new UsageError("extract reads dumps; a dataset is read by arctic query, which has --out too");
+  }
   if (flags.threads && inputs.includes("-")) {
     throw new UsageError("--threads reads its input twice, which a pipe does not allow");
   }
@@ -48,15 +52,23 @@ export async function run(context: Context, args: ExtractArguments): Promise<num
   const question = await resolveQuestion(flags);
   const request: ExtractRequest = {
     ...question,
-    inputs: sliced.months!.map((text) => slice ? { text, isMonths: true } : namedInput(text)),
+    scope: {
+      kind: "dumps",
+      inputs: sliced.months!.map((text) => slice ? { text, isMonths: true } : namedInput(text)),
+      pulls: pull,
+      stallMs,
+    },
     types: flags.kind,
     extras,
-    pulls: pull,
-    stallMs,
     output: out === undefined
       ? (shapes) => openRecordOutput(context, shapes, question, extras)
       : folderOutput(context, out, force, flags),
   };
+  return await runExtraction(context, request, flags);
+}
+
+/** For a dataset on the Hub too, which is read month by month as dumps are. */
+export async function runExtraction(context: Context, request: ExtractRequest, flags: SelectionFlags): Promise<number> {
   const report = new WrittenReport(context);
   const targets = new Targets<WrittenInput | undefined>((written) => written && report.add(written));
   const summary = await report.closeAfter(extract(context.workspace(), request, targets.onOutcome));

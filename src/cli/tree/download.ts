@@ -1,4 +1,5 @@
 import { RECORD_TYPES } from "../../records/schema.ts";
+import { parseDatasetAddress } from "../../sources/hub/address.ts";
 import {
   type AddCommands,
   examples,
@@ -18,6 +19,11 @@ export const addDownloadCommands: AddCommands = (arctic, run) => {
     .option("--to <month>", "the last month")
     .addOption(typeOption("comments, submissions or both (default: both)"))
     .addOption(sliceOption())
+    .option(
+      "--source <dataset>",
+      "fill the store from hf://datasets/OWNER/NAME, without BitTorrent",
+      parseDatasetAddress,
+    )
     .option("--process", "convert each dump into the store")
     .addOption(withSourceFieldsOption())
     .addOption(indexOption())
@@ -25,11 +31,15 @@ export const addDownloadCommands: AddCommands = (arctic, run) => {
     .option("--force", "check dumps again, replace one that differs from the torrent's, and convert again")
     .addHelpText(
       "after",
-      examples("arctic pull 2010-01", "arctic pull --from 2012-01 --to 2012-06 --type comments --process"),
+      examples(
+        "arctic pull 2010-01",
+        "arctic pull --from 2012-01 --to 2012-06 --type comments --process",
+        "arctic pull 2024-01 --source hf://datasets/me/reddit",
+      ),
     )
     .action((
       months,
-      { from, to, kind, slice, process = false, with: extras = [], index = false, stallTimeout, force = false },
+      { from, to, kind, slice, source, process = false, with: extras = [], index = false, stallTimeout, force = false },
     ) =>
       run({
         name: "pull",
@@ -39,6 +49,7 @@ export const addDownloadCommands: AddCommands = (arctic, run) => {
           to,
           slice,
           types: kind ?? [...RECORD_TYPES],
+          source,
           process,
           extras,
           indexes: index,

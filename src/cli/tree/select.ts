@@ -63,7 +63,10 @@ export const addSelectCommands: AddCommands = (arctic, run) => {
   selecting(arctic.command("query"), SORT_RECORDS)
     .summary("print records from the store or a dataset")
     .description("Print the records that the store, or a folder of Parquet, holds and the selection matches.")
-    .argument("[scope]", "r/NAME (or a bare name), u/NAME, months or a folder; without it, all that is held")
+    .argument(
+      "[scope]",
+      "r/NAME (or a bare name), u/NAME, months, a folder or hf://datasets/OWNER/NAME; without it, all that is held",
+    )
     .option("--user", "the bare name is a user's")
     .addOption(withOption("more fields, such as submission_title,parent_text,depth,matched,permalink"))
     .option("--out <dir>", "write a dataset, in Parquet unless -o is given")
@@ -74,6 +77,7 @@ export const addSelectCommands: AddCommands = (arctic, run) => {
         "arctic query r/AskHistorians --word plague -n 20",
         "arctic query 2024-01..2024-03 --author @authors.txt -o csv --bom --fields author,created_at,body > out.csv",
         "arctic query study/ --link-id t3_18xyz12 --threads",
+        "arctic query hf://datasets/me/reddit --subreddit AskHistorians --out askhistorians/",
         "arctic query r/science --kind posts --sort score:desc -n 100",
         "arctic query r/science --kind comments --with submission_title,parent_text --out corpus/",
       ),
@@ -87,7 +91,10 @@ export const addSelectCommands: AddCommands = (arctic, run) => {
     .description(
       "Count the records that the selection matches. With a rule on text, it also gives their rate per million.",
     )
-    .argument("[scope...]", "r/NAME, u/NAME, months, a folder, or dump files; without it, all that is held")
+    .argument(
+      "[scope...]",
+      "r/NAME, u/NAME, months, a folder, hf://datasets/OWNER/NAME or dump files; without it, all that is held",
+    )
     .option("--user", "the bare name is a user's")
     .option("--by <keys>", "hour, day, week, month, year, type, term or any field", commaList)
     .option("--distinct <field>", "also count this field's distinct values")

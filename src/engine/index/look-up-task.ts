@@ -2,14 +2,18 @@
 // rows, so the index can cost time, and cannot add a record.
 
 import { type BlockSet, intersectBlocks, uniteBlocks } from "../../formats/index/block-set.ts";
-import { GROUP_BLOCKS } from "../../formats/index/blocks.ts";
+import { GROUP_BLOCKS, GroupDirectory } from "../../formats/index/blocks.ts";
 import { ensureCovers, type IndexHeader, type TableName } from "../../formats/index/header.ts";
 import { keysOfTexts } from "../../formats/index/keys.ts";
 import { IndexReader } from "../../formats/index/reader.ts";
 import { DamagedIndex, openIndexFile, SectionReader } from "../../formats/index/sections.ts";
-import type { RecordType } from "../../records/schema.ts";
+import { rowRange } from "../../records/column-source.ts";
+import type { Field, RecordType } from "../../records/schema.ts";
+import type { RandomAccess } from "../../runtime/files.ts";
 import type { Shard } from "../../store/manifest.ts";
+import type { Summary } from "../prune.ts";
 import { type FoundFlags, hasTextRule, type Selection } from "../select/selection.ts";
+import type { Portion } from "../sources/read-task.ts";
 import { TextLookUp } from "./text-look-up.ts";
 
 export interface LookUpTask {
@@ -106,14 +110,40 @@ function placesOfOnes(bytes: Uint8Array): number[] {
   return places;
 }
 
-export async function lookUp(selection: Selection, { path, bytes, type, shards }: LookUpTask): Promise<LookUp> {
+/** What gives, from a unit's index, the groups of each shard that can hold a match. */
+export async function groupFinder(
+  selection: Selection,
+  { bytes, type, shards }: Omit<LookUpTask, "path">,
+): Promise<(file: RandomAccess) => GroupHit[][]> {
   const text = await textLookUpOf(selection);
-  try {
-    using file = openIndexFile(path);
+  return (file) => {
     const index = new IndexReader(new SectionReader(file, bytes));
     ensureCovers(index.header, shards);
-    const candidates = candidateBlocks(index, keyedRulesOf(selection, type), text);
-    return { groups: groupsOf(index.header, candidates).slice(0, shards.length) };
+    return groupsOf(index.header, candidateBlocks(index, keyedRulesOf(selection, type), text)).slice(0, shards.length);
+  };
+}
+
+/** The part of a group that can hold a match: a slice with the pages of those blocks alone, and their rows. */
+export function portionOf(
+  section: Uint8Array<ArrayBuffer>,
+  hit: GroupHit,
+  fields: Field[],
+  mayHoldMatch: (bounds: Partial<Summary>) => boolean,
+): Portion | undefined {
+  const { firstRow, rows, blocks: candidates } = hit;
+  const directory = new GroupDirectory(section, rows, fields);
+  const isWanted = (block: number): boolean => block < directory.blocks && mayHoldMatch(directory.boundsOf(block));
+  const blocks = (candidates ?? Array.from(rowRange(0, directory.blocks))).filter(isWanted);
+  if (blocks.length === 0) return undefined;
+  const slice = { group: directory.groupOf(blocks), firstRow, rows, rowInGroup: 0, isSticky: false, groupKey: "" };
+  return { slice, rows: directory.rowsOf(blocks) };
+}
+
+export async function lookUp(selection: Selection, task: LookUpTask): Promise<LookUp> {
+  const findGroups = await groupFinder(selection, task);
+  try {
+    using file = openIndexFile(task.path);
+    return { groups: findGroups(file) };
   } catch (error) {
     if (error instanceof DamagedIndex) return { fault: error.message };
     throw error;

@@ -19,6 +19,8 @@ import type { Scan, ScanTask } from "./scan-task.ts";
 
 /** Enough that the decoder goes on while the only other core compresses a row group. */
 const BLOCKS_AHEAD = 96 * MIB / BLOCK_BYTES;
+/** Of a stream, so that the decoder need not wait for the next. */
+const CHUNKS_AHEAD = 8;
 /** A dump this small fits wherever arctic itself does. */
 const SMALL_WINDOW = 32 * MIB;
 
@@ -28,6 +30,8 @@ class Decoding implements Disposable {
   readonly #spares: ArrayBuffer[] = [];
   #asked = 0;
   #isAtEnd = false;
+  /** Why a stream has stopped, and the decoder with it. */
+  #failure?: unknown;
 
   private constructor(readonly pool: Pool, readonly decoder: Decoder, readonly giveBack: () => Promise<void>) {}
 
@@ -40,7 +44,7 @@ class Decoding implements Disposable {
     if (this.#isAtEnd) return undefined;
     if (this.#asked++ === 0) this.pool.noteDecoding(1);
     try {
-      const block = await request();
+      const block = await request().catch((error) => Promise.reject(this.#failure ?? error));
       if (!block || block.isLast) this.#end();
       return block;
     } finally {
@@ -48,9 +52,24 @@ class Decoding implements Disposable {
     }
   }
 
-  first({ path, compression }: DumpFile): Promise<Block | undefined> {
+  async #supply(stream: NonNullable<DumpFile["stream"]>): Promise<void> {
+    const send = (bytes?: Uint8Array<ArrayBuffer>): Promise<void> => this.decoder.call("supply", bytes);
+    for await (const _sent of pMapIterable(stream, send, { concurrency: CHUNKS_AHEAD }));
+    await send();
+  }
+
+  first({ path, compression, stream }: DumpFile): Promise<Block | undefined> {
     const maxWindow = Math.max(SMALL_WINDOW, this.pool.budget.availableMemory - CONVERSION_BYTES);
-    return this.#ask(() => this.decoder.call("open", { path, compression, maxWindow }));
+    const first = this.#ask(() =>
+      this.decoder.call("open", { path: stream ? undefined : path, compression, maxWindow })
+    );
+    if (!stream) return first;
+    this.#supply(stream).catch((error) => {
+      if (this.#isAtEnd) return;
+      this.#failure = error;
+      this.decoder[Symbol.dispose]();
+    });
+    return first;
   }
 
   /** Calls may overlap, and are answered in order. */

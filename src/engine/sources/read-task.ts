@@ -1,6 +1,5 @@
 // A worker's part in reading Parquet: one slice of a file, or all of a small one.
 
-import { GroupDirectory } from "../../formats/index/blocks.ts";
 import { DamagedIndex, openIndexFile, SectionReader } from "../../formats/index/sections.ts";
 import { readFooter, unreadable } from "../../formats/parquet/footer.ts";
 import { openSlice } from "../../formats/parquet/group-reader.ts";
@@ -12,7 +11,7 @@ import { type RecordType, schemaOf } from "../../records/schema.ts";
 import { UsageError } from "../../runtime/errors.ts";
 import { heapWords, kernel, withScratch } from "../../runtime/kernel.ts";
 import { GroupTable } from "../groups/group-table.ts";
-import type { GroupHit } from "../index/look-up-task.ts";
+import { type GroupHit, portionOf } from "../index/look-up-task.ts";
 import { type PartialResult, REPEAT, type Sink } from "../plan.ts";
 import { mayMatch } from "../prune.ts";
 import type { Narrowing, Selector } from "../select/selector.ts";
@@ -59,10 +58,10 @@ function rowsOfType(records: RecordColumns, presumedType: RecordType, chosen = r
 }
 
 /** `within` has the only rows that can be read. */
-function selectIn(
+export function selectIn(
   selector: Selector,
   records: RecordColumns,
-  task: ReadTask,
+  task: Pick<ReadTask, "mask" | "presumedType" | "sink" | keyof Narrowing>,
   offset: number,
   within?: Rows,
 ): PartialResult {
@@ -83,22 +82,23 @@ function selectIn(
 }
 
 /** A slice, and the rows of it that are to be read if those are not all. */
-interface Portion {
+export interface Portion {
   slice: GroupSlice;
   rows?: Rows;
 }
 
 function indexedPortions({ selection }: Selector, task: ReadTask): Portion[] {
-  const { index, group: { number, firstRow, rows, blocks: candidates } } = task.indexed!;
+  const { type, times, indexed } = task;
+  const { index, group } = indexed!;
   using file = openIndexFile(index.path);
-  const section = new SectionReader(file, index.bytes).read(number);
-  const directory = new GroupDirectory(section, rows, schemaOf(task.type, index.extras));
-  const mayHoldMatch = (block: number): boolean =>
-    block < directory.blocks && mayMatch(selection, { type: task.type, ...directory.boundsOf(block) }, task.times);
-  const blocks = (candidates ?? Array.from(rowRange(0, directory.blocks))).filter(mayHoldMatch);
-  if (blocks.length === 0) return [];
-  const slice = { group: directory.groupOf(blocks), firstRow, rows, rowInGroup: 0, isSticky: false, groupKey: "" };
-  return [{ slice, rows: directory.rowsOf(blocks) }];
+  const section = new SectionReader(file, index.bytes).read(group.number);
+  const portion = portionOf(
+    section,
+    group,
+    schemaOf(type, index.extras),
+    (bounds) => mayMatch(selection, { type, ...bounds }, times),
+  );
+  return portion ? [portion] : [];
 }
 
 async function readPortions(selector: Selector, task: ReadTask, portions: Portion[]): Promise<PartialResult[]> {

@@ -1,23 +1,49 @@
 // The thread that decompresses. One zstd frame decodes on one core, so this thread sets the pace and does nothing else.
 
 import type { Compression } from "../../records/dump-names.ts";
+import { release } from "../../runtime/buffers.ts";
 import { type Block, BLOCK_BYTES, cutBlocks } from "./blocks.ts";
-import { type DumpReader, openDump } from "./decompress.ts";
+import { readerOfChunks } from "./byte-reader.ts";
+import { type DumpReader, openDump, openZstdStream } from "./decompress.ts";
 
 const spares: ArrayBuffer[] = [];
 let reader: DumpReader | undefined;
 let blocks: AsyncGenerator<Block, undefined> | undefined;
 
 export interface DumpOpening {
-  path: string;
+  /** Without it, the bytes come through `supply`. */
+  path?: string;
   compression: Compression;
   /** The memory that a zstd window may take. */
   maxWindow: number;
 }
 
+let supplied: WritableStreamDefaultWriter<Uint8Array<ArrayBuffer>> | undefined;
+
+async function* releasing(chunks: AsyncIterable<Uint8Array<ArrayBuffer>>): AsyncGenerator<Uint8Array> {
+  for await (const chunk of chunks) {
+    yield chunk;
+    release(chunk.buffer);
+  }
+}
+
+function suppliedChunks(): AsyncGenerator<Uint8Array> {
+  const { readable, writable } = new TransformStream<Uint8Array<ArrayBuffer>, Uint8Array<ArrayBuffer>>();
+  supplied = writable.getWriter();
+  return releasing(readable);
+}
+
+/** It resolves when the bytes are taken. Without any, it marks the end. */
+export function supply(bytes?: Uint8Array<ArrayBuffer>): Promise<void> {
+  return bytes ? supplied!.write(bytes) : supplied!.close();
+}
+
 /** Gives the first block too, which is all there is of a small file. */
 export async function open({ path, compression, maxWindow }: DumpOpening): Promise<Block | undefined> {
-  reader = await openDump(path, compression, maxWindow);
+  reader =
+    await (path === undefined
+      ? openZstdStream(readerOfChunks(suppliedChunks()), maxWindow)
+      : openDump(path, compression, maxWindow));
   blocks = cutBlocks(reader, spares);
   return await next();
 }

@@ -15,16 +15,16 @@ export interface DumpReader extends Disposable {
   position(): number;
 }
 
-function zstdReader(readFile: ReadFile, maxWindow: number, resources: DisposableStack): Read {
+function zstdReader(readFile: Read, maxWindow: number, resources: DisposableStack): Read {
   const decoder = resources.use(ZstdContext.decoder());
   const frames = new FrameWalker();
   const chunk = new Uint8Array(CHUNK_BYTES);
   let input = chunk.subarray(0, 0);
   let drained = true;
-  return (target) => {
+  return async (target) => {
     for (;;) {
       if (input.length === 0 && drained) {
-        input = chunk.subarray(0, readFile(chunk));
+        input = chunk.subarray(0, await readFile(chunk));
         if (input.length === 0) {
           frames.finish();
           return 0;
@@ -68,6 +68,20 @@ async function* unpack(
   } catch (error) {
     throw damaged(error);
   }
+}
+
+/** For zstd that comes from elsewhere than a file. */
+export async function openZstdStream(source: Read, maxWindow: number): Promise<DumpReader> {
+  using opening = new DisposableStack();
+  let position = 0;
+  const readCounted: Read = async (target) => {
+    const count = await source(target);
+    position += count;
+    return count;
+  };
+  const read = await asJsonLines(zstdReader(readCounted, maxWindow, opening));
+  const resources = opening.move();
+  return { read, position: () => position, [Symbol.dispose]: () => resources.dispose() };
 }
 
 /** `maxWindow` is the memory that a zstd window may take. */

@@ -1,7 +1,7 @@
 // Says what a dump is before any of it is decoded.
 
 import { createHash } from "node:crypto";
-import { basename, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { type DumpName, parseDumpName, STDIN } from "../../records/dump-names.ts";
 import { partitionOf } from "../../records/partitions.ts";
 import type { Partition } from "../../records/record-columns.ts";
@@ -23,6 +23,8 @@ export interface DumpIdentity {
   fingerprint?: string;
   /** A digest of each path at which this content was met. Manifests get shared, and a path can say who one is. */
   paths?: string[];
+  /** For what was read from a dataset on the Hub: its address, with the commit. */
+  dataset?: string;
 }
 
 export interface DumpFile extends Pick<DumpName, "stem" | "compression" | "month"> {
@@ -38,6 +40,35 @@ export interface DumpFile extends Pick<DumpName, "stem" | "compression" | "month
   partition: Partition;
   /** The memory that its decoder is expected to take. */
   window: number;
+  /** Its bytes, where they are not to be read from `path`. They can be read once, and the buffers are given away. */
+  stream?: AsyncIterable<Uint8Array<ArrayBuffer>>;
+}
+
+/** What the fingerprint covers. */
+export function sampledRanges(bytes: number): [start: number, end: number][] {
+  const headEnd = Math.min(SAMPLE_BYTES, bytes);
+  return [[0, headEnd], [Math.max(headEnd, bytes - SAMPLE_BYTES), bytes]];
+}
+
+/** For a file that may not be there yet. Its folder must. */
+export function describeByEnds(
+  path: string,
+  type: RecordType,
+  bytes: number,
+  head: Uint8Array,
+  tail: Uint8Array,
+): DumpFile {
+  const { stem, compression, month } = parseDumpName(path);
+  const realPath = statIfExists(path)
+    ? Deno.realPathSync(resolve(path))
+    : join(Deno.realPathSync(dirname(path)), basename(path));
+  const fingerprint = createHash("sha256").update(head).update(tail).digest("hex");
+  const identity = { name: basename(path), bytes, fingerprint, paths: [digestOf(realPath)] };
+  const dump = { path, stem, compression, month, type, identity, partition: partitionOf(path), window: 0 };
+  if (compression !== "zst") return dump;
+  const frames = new FrameWalker();
+  frames.push(head);
+  return { ...dump, window: tail.length ? frames.declaredWindow : frames.usedWindow };
 }
 
 export function describeDump(path: string, type: RecordType): DumpFile {
@@ -45,26 +76,12 @@ export function describeDump(path: string, type: RecordType): DumpFile {
   const info = path === STDIN ? undefined : statIfExists(path);
   if (path !== STDIN && !info) throw new Error("no such file");
   refuseByName(path);
-  const name = basename(path);
-  const dump: DumpFile = { path, stem, compression, month, type, identity: { name }, partition: {}, window: 0 };
-  if (!info?.isFile) return dump;
+  if (!info?.isFile) {
+    return { path, stem, compression, month, type, identity: { name: basename(path) }, partition: {}, window: 0 };
+  }
 
   using file = Deno.openSync(path);
-  const head = readRange(file, 0, Math.min(SAMPLE_BYTES, info.size));
-  const tailStart = Math.max(head.length, info.size - SAMPLE_BYTES);
-  const tail = readRange(file, tailStart, info.size - tailStart);
-  dump.partition = partitionOf(path);
-  dump.identity = {
-    name,
-    bytes: info.size,
-    modified: info.mtime?.toISOString(),
-    fingerprint: createHash("sha256").update(head).update(tail).digest("hex"),
-    paths: [digestOf(Deno.realPathSync(resolve(path)))],
-  };
-  if (compression === "zst") {
-    const frames = new FrameWalker();
-    frames.push(head);
-    dump.window = tail.length ? frames.declaredWindow : frames.usedWindow;
-  }
-  return dump;
+  const [head, tail] = sampledRanges(info.size).map(([start, end]) => readRange(file, start, end - start));
+  const dump = describeByEnds(path, type, info.size, head, tail);
+  return { ...dump, identity: { ...dump.identity, modified: info.mtime?.toISOString() } };
 }

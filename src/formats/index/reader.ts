@@ -40,6 +40,7 @@ export class IndexReader {
       const [count] = heapWords(counted, 1);
       const entries = heapWords(sought, count * SOUGHT_WORDS).slice();
       const pageOf = (entry: number): number => Math.floor(entries[entry * SOUGHT_WORDS] / 2 ** (32 - pageBits));
+      this.sections.expect(() => Array.from({ length: count }, (_, entry) => firstSection + pageOf(entry)));
       for (let from = 0, to = 0, nextLook = KEYS_BEFORE_GIVING_UP; from < count; from = to) {
         if (from >= nextLook && !found) {
           if (this.#willBeNearlyAll(marks, from / count)) return undefined;
@@ -67,6 +68,7 @@ export class IndexReader {
   /** The words that `mark` passes, each with its newline. Undefined once they are over `maxBytes`. */
   wordsWhere(mark: (words: Column, rows: number, marks: number) => void, maxBytes: number): string | undefined {
     const { firstSection, sectionBytes } = this.header.vocabulary;
+    this.sections.expect(() => sectionBytes.map((_, place) => firstSection + place));
     let text = "";
     for (const [place, bytes] of sectionBytes.entries()) {
       text += withScratch(() => {

@@ -6,7 +6,7 @@
 
 import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
-import { ifExistsSync, readRange, writeAllSync } from "../../runtime/files.ts";
+import { ifExistsSync, type RandomAccess, readRange, writeAllSync } from "../../runtime/files.ts";
 import { isCount } from "../parquet/read-errors.ts";
 
 const MAGIC = 0x58444941;
@@ -76,7 +76,7 @@ export class SectionReader {
   readonly #offsetsStart: number;
 
   /** `bytes` is the size that the file should have. */
-  constructor(readonly file: Deno.FsFile, bytes: number) {
+  constructor(readonly file: RandomAccess, bytes: number) {
     const trailer = readRange(file, Math.max(0, bytes - TRAILER_BYTES), TRAILER_BYTES);
     const [count, magic] = new Uint32Array(trailer.buffer);
     this.count = count;
@@ -84,12 +84,34 @@ export class SectionReader {
     ensureSound(magic === MAGIC && this.#offsetsStart >= 0);
   }
 
-  read(section: number): Uint8Array<ArrayBuffer> {
+  #rangeOfOffsets(section: number): [start: number, end: number] {
     ensureSound(isCount(section, this.count - 1));
-    const offsets = readRange(this.file, this.#offsetsStart + section * OFFSET_BYTES, 2 * OFFSET_BYTES);
-    const [start, end] = new Float64Array(offsets.buffer);
+    const start = this.#offsetsStart + section * OFFSET_BYTES;
+    return [start, start + 2 * OFFSET_BYTES];
+  }
+
+  #rangeOf(section: number): [start: number, end: number] {
+    const [start, end] = new Float64Array(
+      readRange(this.file, this.#rangeOfOffsets(section)[0], 2 * OFFSET_BYTES).buffer,
+    );
+    ensureSound(
+      isCount(start, end) && isCount(end, this.#offsetsStart) &&
+        isCount(end - start - CHECKSUM_BYTES, MAX_SECTION_BYTES),
+    );
+    return [start, end];
+  }
+
+  /** These are about to be read. `sections` is asked only for a file that is fetched. */
+  expect(sections: () => number[]): void {
+    if (!this.file.expect) return;
+    const numbers = [...new Set(sections())];
+    this.file.expect(numbers.map((section) => this.#rangeOfOffsets(section)));
+    this.file.expect(numbers.map((section) => this.#rangeOf(section)));
+  }
+
+  read(section: number): Uint8Array<ArrayBuffer> {
+    const [start, end] = this.#rangeOf(section);
     const length = end - start - CHECKSUM_BYTES;
-    ensureSound(isCount(start, end) && isCount(end, this.#offsetsStart) && isCount(length, MAX_SECTION_BYTES));
     const { buffer } = readRange(this.file, start, end - start);
     const content = new Uint8Array(buffer, 0, length);
     ensureSound(crc32(content, section) === new DataView(buffer).getUint32(length, true));

@@ -21,6 +21,8 @@ export interface Chunk {
   values: number;
   /** What the footer gives for its pages once they are decompressed. */
   uncompressedBytes?: number;
+  /** Where the file lists the places of its pages, if it does. */
+  offsetIndex?: [start: number, end: number];
   /** Where an index has told them. They may be only those that hold the rows to be read. */
   pages?: ChunkPages;
 }

@@ -1,10 +1,11 @@
 // Decodes one column of a slice, as it is stored. Pages that hold no chosen row are not even decompressed.
 
 import { type Column, toBatch, toTable } from "../../records/batch.ts";
+import { allocateCells, type Cells, cellsFrom, copyCells, gatherCells } from "../../records/cells.ts";
 import type { Rows } from "../../records/column-source.ts";
+import type { RandomAccess } from "../../runtime/files.ts";
 import { copyIn, withScratch } from "../../runtime/kernel.ts";
 import { lastNotAbove } from "../../runtime/sorted.ts";
-import { allocateCells, type Cells, cellsFrom, copyCells, gatherCells } from "../../records/cells.ts";
 import type { Chunk } from "./chunks.ts";
 import { GiantPages } from "./giant-page.ts";
 import { PageDecoder, type PageDictionary } from "./page-decoder.ts";
@@ -33,7 +34,7 @@ export class ChunkReader {
   #cells?: Cells;
 
   constructor(
-    file: Deno.FsFile,
+    file: RandomAccess,
     readonly name: string,
     readonly chunk: Chunk,
     groupRows: number,
@@ -84,7 +85,8 @@ export class ChunkReader {
   #readHead(chosen: Rows): Column | undefined {
     const [page] = this.#pages;
     const rows = (chosen.at(-1) ?? Infinity) + 1;
-    const isHead = this.#from === 0 && rows <= HEAD_ROWS && rows <= page?.values && this.#rows > HEAD_ROWS;
+    const isHead = this.#from === 0 && page?.first === 0 && rows <= HEAD_ROWS && rows <= page?.values &&
+      this.#rows > HEAD_ROWS;
     if (!isHead || this.#cells || page.encoding !== "PLAIN" && !isDictionaryCoded(page)) return undefined;
     const batch = withScratch(() => {
       const cells = allocateCells(rows);

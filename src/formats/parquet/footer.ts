@@ -1,9 +1,9 @@
 // Reads the footer of any writer's Parquet file: its columns, and where its row groups keep them.
 
-import type { ColumnMetaData, FileMetaData, RowGroup, SchemaTree } from "hyparquet";
+import type { ColumnChunk, FileMetaData, RowGroup, SchemaTree } from "hyparquet";
 import { parquetMetadata, parquetSchema } from "hyparquet/src/metadata.js";
 import type { RecordType } from "../../records/schema.ts";
-import { readRange, sizeOf } from "../../runtime/files.ts";
+import { type RandomAccess, readRange, sizeOf } from "../../runtime/files.ts";
 import { type Chunk, type GroupColumn, leafPaths, MAX_GROUP_ROWS } from "./chunks.ts";
 import { columnNames } from "./column-names.ts";
 import { type ColumnStatistics, type GroupStatistics, groupStatistics } from "./group-statistics.ts";
@@ -48,12 +48,12 @@ interface SchemaColumn {
 /** hyparquet's own decoder drops a leading U+FEFF, which would move a bound. */
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 
-function readTail(file: Deno.FsFile, fileBytes: number, length: number): DataView<ArrayBuffer> {
+function readTail(file: RandomAccess, fileBytes: number, length: number): DataView<ArrayBuffer> {
   const start = Math.max(0, fileBytes - length);
   return new DataView(readRange(file, start, fileBytes - start).buffer);
 }
 
-function readMetadata(file: Deno.FsFile, fileBytes: number): FileMetaData {
+function readMetadata(file: RandomAccess, fileBytes: number): FileMetaData {
   if (fileBytes < TAIL_BYTES) throw new Error("it is too short");
   let tail = readTail(file, fileBytes, USUAL_FOOTER_BYTES);
   const footerBytes = tail.getUint32(tail.byteLength - TAIL_BYTES, true) + TAIL_BYTES;
@@ -92,7 +92,8 @@ function schemaColumns(metadata: FileMetaData): SchemaColumn[] {
 }
 
 /** These numbers decide how much is allocated, so none is taken on trust. */
-function chunkOf(name: string, leaf: Leaf, meta: ColumnMetaData | undefined, fileBytes: number): Chunk {
+function chunkOf(name: string, leaf: Leaf, stored: ColumnChunk | undefined, fileBytes: number): Chunk {
+  const meta = stored?.meta_data;
   if (meta?.type !== leaf.type.physical) throw new Error(`a row group lacks ${name}`);
   // Some writers put 0 for "no dictionary".
   const start = Number(meta.dictionary_page_offset || meta.data_page_offset);
@@ -101,7 +102,11 @@ function chunkOf(name: string, leaf: Leaf, meta: ColumnMetaData | undefined, fil
     throw new Error(`${name} lies outside the file`);
   }
   const uncompressedBytes = Number(meta.total_uncompressed_size);
-  return { ...leaf, codec: meta.codec, start, bytes, uncompressedBytes, values: Number(meta.num_values) };
+  const indexStart = Number(stored!.offset_index_offset);
+  const indexBytes = Number(stored!.offset_index_length);
+  const hasIndex = isCount(indexStart, fileBytes) && isCount(indexBytes - 1, fileBytes - indexStart - 1);
+  const offsetIndex: Chunk["offsetIndex"] = hasIndex ? [indexStart, indexStart + indexBytes] : undefined;
+  return { ...leaf, codec: meta.codec, start, bytes, offsetIndex, uncompressedBytes, values: Number(meta.num_values) };
 }
 
 function groupOf(stored: RowGroup, schema: SchemaColumn[], fileBytes: number): Group {
@@ -114,17 +119,16 @@ function groupOf(stored: RowGroup, schema: SchemaColumn[], fileBytes: number): G
   // A row group lists its chunks in the order of the schema's leaves.
   let firstLeaf = 0;
   for (const { name, leaves, nested } of schema) {
-    const metas = stored.columns.slice(firstLeaf, firstLeaf + leaves.length).map((column) => column.meta_data);
-    const chunks = leaves.map((leaf, index) => chunkOf(name, leaf, metas[index], fileBytes));
+    const own = stored.columns.slice(firstLeaf, firstLeaf + leaves.length);
+    const chunks = leaves.map((leaf, index) => chunkOf(name, leaf, own[index], fileBytes));
     columns.set(name, { chunks, nested });
-    statistics.set(name, nested ? undefined : { chunk: chunks[0], statistics: metas[0]!.statistics });
+    statistics.set(name, nested ? undefined : { chunk: chunks[0], statistics: own[0].meta_data!.statistics });
     firstLeaf += leaves.length;
   }
   return { rows, statistics: groupStatistics(statistics), columns: Object.fromEntries(columns) };
 }
 
-function readContents(path: string): Pick<Footer, "names" | "rows" | "groups"> {
-  using file = Deno.openSync(path);
+function readContents(file: RandomAccess): Pick<Footer, "names" | "rows" | "groups"> {
   const size = sizeOf(file);
   const metadata = readMetadata(file, size);
   const schema = schemaColumns(metadata);
@@ -141,11 +145,12 @@ function readContents(path: string): Pick<Footer, "names" | "rows" | "groups"> {
   return { names, rows, groups };
 }
 
-/** With a `type`, the file need not hold records. */
-export function readFooter(path: string, type?: RecordType): Footer {
+/** With a `type`, the file need not hold records. With a `file`, `path` only names it. */
+export function readFooter(path: string, { type, file }: { type?: RecordType; file?: RandomAccess } = {}): Footer {
   let contents;
   try {
-    contents = readContents(path);
+    using opened = file ? undefined : Deno.openSync(path);
+    contents = readContents(file ?? opened!);
   } catch (error) {
     throw unreadable(path, error);
   }

@@ -4,10 +4,12 @@ import type { Column } from "../../records/batch.ts";
 import type { DictionaryView, Rows, StoredColumns } from "../../records/column-source.ts";
 import type { SourceValue } from "../../records/convert-value.ts";
 import type { Field, RecordType } from "../../records/schema.ts";
+import type { RandomAccess } from "../../runtime/files.ts";
 import type { GroupColumn } from "./chunks.ts";
 import { ChunkReader, type RowRange } from "./column-reader.ts";
 import { convertColumn, convertValues } from "./convert-column.ts";
 import { canDecompress } from "./decompress.ts";
+import type { Group } from "./footer.ts";
 import { type GroupProgress, progressOf } from "./group-progress.ts";
 import { UnsupportedColumn } from "./read-errors.ts";
 import type { GroupSlice } from "./slices.ts";
@@ -23,6 +25,13 @@ function checkCodecs(name: string, { chunks }: GroupColumn): void {
   );
 }
 
+/** The stored column that the field is read from. */
+export function storedNameOf({ key, fallbackKey }: Field, { columns }: Group): string | undefined {
+  const name = [key, fallbackKey].find((name) => name !== undefined && Object.hasOwn(columns, name));
+  if (name !== undefined) checkCodecs(name, columns[name]);
+  return name;
+}
+
 /** Make one through `openSlice`, which loads what it needs. */
 export class SliceReader implements StoredColumns {
   readonly rows: number;
@@ -31,18 +40,15 @@ export class SliceReader implements StoredColumns {
   readonly #progress: GroupProgress;
   readonly #readers = new Map<string, ChunkReader>();
 
-  constructor(readonly file: Deno.FsFile, readonly type: RecordType, readonly slice: GroupSlice) {
+  constructor(readonly file: RandomAccess, readonly type: RecordType, readonly slice: GroupSlice) {
     this.rows = slice.rows;
     this.#range = [slice.rowInGroup, slice.rowInGroup + slice.rows];
     this.#columns = slice.group.columns;
     this.#progress = progressOf(slice);
   }
 
-  /** The stored column that the field is read from. */
-  #sourceOf({ key, fallbackKey }: Field): string | undefined {
-    const name = [key, fallbackKey].find((name) => name !== undefined && Object.hasOwn(this.#columns, name));
-    if (name !== undefined) checkCodecs(name, this.#columns[name]);
-    return name;
+  #sourceOf(field: Field): string | undefined {
+    return storedNameOf(field, this.slice.group);
   }
 
   #chunkReader(name: string): ChunkReader {
@@ -86,7 +92,7 @@ export class SliceReader implements StoredColumns {
 }
 
 /** Loads what the slice needs. The columns live in the heap, so call the result inside `withScratch`. */
-export async function openSlice(file: Deno.FsFile, type: RecordType, slice: GroupSlice): Promise<() => StoredColumns> {
+export async function openSlice(file: RandomAccess, type: RecordType, slice: GroupSlice): Promise<() => StoredColumns> {
   const hasNested = Object.values(slice.group.columns).some((column) => column.nested);
   if (hasNested) nestedModule ??= await import("./nested-reader.ts");
   return () => new SliceReader(file, type, slice);

@@ -4,10 +4,11 @@
 // the leaf's highest where it has a value.
 
 import { type Batch, type Column, sliceBatch, toBatch, toTable } from "../../records/batch.ts";
+import { allocateCells, gatherCells } from "../../records/cells.ts";
 import type { SourceValue } from "../../records/convert-value.ts";
 import { release } from "../../runtime/buffers.ts";
+import type { RandomAccess } from "../../runtime/files.ts";
 import { heapBytes, withScratch } from "../../runtime/kernel.ts";
-import { allocateCells, gatherCells } from "../../records/cells.ts";
 import type { Chunk } from "./chunks.ts";
 import type { RowRange } from "./column-reader.ts";
 import { PageDecoder, readLevels } from "./page-decoder.ts";
@@ -53,7 +54,7 @@ export class LeafCursor {
   #rowsStarted = 0;
 
   constructor(
-    file: Deno.FsFile,
+    file: RandomAccess,
     readonly chunk: Chunk,
     readonly readValues: (stored: Column, count: number) => SourceValue[],
   ) {
@@ -61,7 +62,7 @@ export class LeafCursor {
   }
 
   /** The page that has the next entry, if there is one. */
-  #currentPage(file: Deno.FsFile): DecodedPage | undefined {
+  #currentPage(file: RandomAccess): DecodedPage | undefined {
     if (this.#page && this.#page.nextEntry < this.#page.repetitions.length) return this.#page;
     if (this.#page) release(this.#page.values.buffer);
     const next = this.#pages.data.at(this.#nextPage++);
@@ -92,7 +93,7 @@ export class LeafCursor {
   }
 
   /** The rows must come after any that were taken before. */
-  take(file: Deno.FsFile, [from, to]: RowRange): Entries {
+  take(file: RandomAccess, [from, to]: RowRange): Entries {
     let page = this.#currentPage(file);
     while (page && !this.#advance(page, from)) page = this.#currentPage(file);
 

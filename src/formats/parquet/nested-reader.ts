@@ -6,6 +6,7 @@ import { assembleLists, assembleNested } from "hyparquet/src/assemble.js";
 import { DEFAULT_PARSERS } from "hyparquet/src/convert.js";
 import type { Column } from "../../records/batch.ts";
 import { rawJson, type SourceValue } from "../../records/convert-value.ts";
+import type { RandomAccess } from "../../runtime/files.ts";
 import { type Chunk, leafPaths } from "./chunks.ts";
 import type { RowRange } from "./column-reader.ts";
 import { LeafCursor } from "./leaf-cursor.ts";
@@ -53,7 +54,7 @@ export class NestedReader {
 
   constructor(readonly name: string, readonly schema: SchemaTree, readonly chunks: Chunk[]) {}
 
-  #rewind(file: Deno.FsFile): void {
+  #rewind(file: RandomAccess): void {
     this.#leaves = leafPaths(this.schema).map((path, index) => {
       const chunk = this.chunks[index];
       const readValues = (stored: Column, count: number): SourceValue[] =>
@@ -62,7 +63,7 @@ export class NestedReader {
     });
   }
 
-  #assemble(file: Deno.FsFile, [from, to]: RowRange): SourceValue[] {
+  #assemble(file: RandomAccess, [from, to]: RowRange): SourceValue[] {
     const byPath = new Map<string, unknown[]>();
     for (const { path, cursor } of this.#leaves) {
       const { definitions, repetitions, values } = cursor.take(file, [from, to]);
@@ -77,7 +78,7 @@ export class NestedReader {
     return rows.map(withNulls);
   }
 
-  read(file: Deno.FsFile, [from, to]: RowRange): SourceValue[] {
+  read(file: RandomAccess, [from, to]: RowRange): SourceValue[] {
     if (this.#last?.from === from) return this.#last.values;
     if (!this.#last || from < this.#last.from) this.#rewind(file);
     // A read that fails leaves the cursors half way, so the next must start again.

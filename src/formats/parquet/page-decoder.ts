@@ -2,10 +2,10 @@
 
 import type { Encoding } from "hyparquet";
 import { SLOT_BYTES } from "../../records/batch.ts";
-import { release } from "../../runtime/buffers.ts";
-import { readRange } from "../../runtime/files.ts";
-import { copyIn, heap, heapBytes, kernel, withScratch } from "../../runtime/kernel.ts";
 import { allocateCells, type Cells } from "../../records/cells.ts";
+import { release } from "../../runtime/buffers.ts";
+import { type RandomAccess, readRange } from "../../runtime/files.ts";
+import { copyIn, heap, heapBytes, kernel, withScratch } from "../../runtime/kernel.ts";
 import { type Chunk, MAX_GROUP_ROWS } from "./chunks.ts";
 import { decompress } from "./decompress.ts";
 import { isDictionaryCoded, type Page } from "./pages.ts";
@@ -88,7 +88,7 @@ export class PageDecoder {
   upcoming: Page[] = [];
   #dictionary?: PageDictionary;
 
-  constructor(readonly file: Deno.FsFile, readonly chunk: Chunk, readonly dictionaryPage?: Page) {}
+  constructor(readonly file: RandomAccess, readonly chunk: Chunk, readonly dictionaryPage?: Page) {}
 
   /** A decoder of the same chunk that holds nothing in the heap yet. */
   copy(): PageDecoder {

@@ -2,7 +2,7 @@
 
 import type { Encoding, PageHeader } from "hyparquet";
 import { parquetHeader } from "hyparquet/src/column.js";
-import { readRange } from "../../runtime/files.ts";
+import { type RandomAccess, readRange } from "../../runtime/files.ts";
 import { type Chunk, MAX_GROUP_ROWS, SLICE_ROWS } from "./chunks.ts";
 import { ensureIntact, isCount } from "./read-errors.ts";
 import { checkThrift } from "./thrift.ts";
@@ -33,7 +33,7 @@ export interface ChunkPages {
   data: Page[];
 }
 
-function readHeader(file: Deno.FsFile, start: number, room: number): { header: PageHeader; length: number } {
+function readHeader(file: RandomAccess, start: number, room: number): { header: PageHeader; length: number } {
   for (let guess = USUAL_HEADER_BYTES;; guess *= 64) {
     const bytes = readRange(file, start, Math.min(guess, room));
     const reader = { view: new DataView(bytes.buffer), offset: 0 };
@@ -47,7 +47,7 @@ function readHeader(file: Deno.FsFile, start: number, room: number): { header: P
   }
 }
 
-export function* walkPages(file: Deno.FsFile, chunk: Chunk, totalValues: number): Generator<Page> {
+export function* walkPages(file: RandomAccess, chunk: Chunk, totalValues: number): Generator<Page> {
   const end = chunk.start + chunk.bytes;
   for (let at = chunk.start, first = 0; first < totalValues;) {
     const { header, length } = readHeader(file, at, end - at);
@@ -70,7 +70,7 @@ export function* walkPages(file: Deno.FsFile, chunk: Chunk, totalValues: number)
   }
 }
 
-export function listPages(file: Deno.FsFile, chunk: Chunk, totalValues: number): ChunkPages {
+export function listPages(file: RandomAccess, chunk: Chunk, totalValues: number): ChunkPages {
   if (chunk.pages) return chunk.pages;
   const pages = [...walkPages(file, chunk, totalValues)];
   return {

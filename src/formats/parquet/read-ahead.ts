@@ -1,6 +1,6 @@
 // Reads the stored bytes of pages. Small pages that follow each other come in one read, into memory that is used again.
 
-import { readInto, readRange } from "../../runtime/files.ts";
+import { type RandomAccess, readInto, readRange } from "../../runtime/files.ts";
 import type { Page } from "./pages.ts";
 
 /** It stays in the processor's cache while its pages are decompressed. */
@@ -10,7 +10,7 @@ const MAX_HEADER_GAP = 256;
 export const LARGE_PAGE_BYTES = 4 * 2 ** 20;
 
 let buffer = new Uint8Array();
-let held: { file?: Deno.FsFile; start: number; end: number } = { start: 0, end: 0 };
+let held: { file?: RandomAccess; start: number; end: number } = { start: 0, end: 0 };
 
 function endOfRun(start: number, end: number, upcoming: Page[]): number {
   for (const page of upcoming) {
@@ -24,7 +24,7 @@ function endOfRun(start: number, end: number, upcoming: Page[]): number {
 
 /** The bytes are good until the next call. `upcoming` has pages that will be asked for, in the file's order. */
 export function readStored(
-  file: Deno.FsFile,
+  file: RandomAccess,
   start: number,
   length: number,
   upcoming: Page[],

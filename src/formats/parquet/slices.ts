@@ -1,6 +1,6 @@
 // Cuts a file's row groups into the slices that workers read. Other writers make groups of millions of rows.
 
-import { stampOf } from "../../runtime/files.ts";
+import { type RandomAccess, stampOf } from "../../runtime/files.ts";
 import { type Chunk, SLICE_ROWS } from "./chunks.ts";
 import type { Footer, Group } from "./footer.ts";
 import { isGiant, walkPages } from "./pages.ts";
@@ -18,13 +18,13 @@ export interface GroupSlice {
   groupKey: string;
 }
 
-function startsWithGiantPage(file: Deno.FsFile, chunk: Chunk): boolean {
+function startsWithGiantPage(file: RandomAccess, chunk: Chunk): boolean {
   const firstPage = walkPages(file, chunk, chunk.values).find((page) => !page.isDictionary);
   return firstPage !== undefined && isGiant(firstPage);
 }
 
 /** A writer cuts all its pages alike, so the first of each column in the largest group speaks for the file. */
-function hasGiantPages(file: Deno.FsFile, groups: Group[]): boolean {
+function hasGiantPages(file: RandomAccess, groups: Group[]): boolean {
   const largest = groups.reduce((a, b) => b.rows > a.rows ? b : a);
   const chunks = Object.values(largest.columns).flatMap((column) => column.chunks);
   return chunks.some((chunk) => startsWithGiantPage(file, chunk));
@@ -41,9 +41,9 @@ function inspect(path: string, groups: Group[]): { isSticky: boolean; fileVersio
   }
 }
 
-/** In the file's order. None is empty. */
-export function slicesOf(path: string, { groups }: Footer): GroupSlice[] {
-  const { isSticky, fileVersion } = inspect(path, groups);
+/** In the file's order. None is empty. For a file that is not on disk, `known` says what `inspect` would. */
+export function slicesOf(path: string, { groups }: Footer, known?: ReturnType<typeof inspect>): GroupSlice[] {
+  const { isSticky, fileVersion } = known ?? inspect(path, groups);
   const slices: GroupSlice[] = [];
   let groupStart = 0;
   for (const group of groups) {

@@ -11,7 +11,7 @@ import {
   NO_TERMS,
   noneMissing,
   type Question,
-  refuseTermsWithoutRule,
+  typesReadBy,
   withFound,
 } from "../../engine/question.ts";
 import { feed, readBatches } from "../../engine/reading.ts";
@@ -21,7 +21,6 @@ import { unmatchedOf } from "../../engine/select/unmatched.ts";
 import type { SortKey } from "../../engine/sort/keyed-rows.ts";
 import { Sorter } from "../../engine/sort/sorter.ts";
 import { Tally } from "../../engine/tally.ts";
-import type { DumpFile } from "../../formats/dump/dump-file.ts";
 import { fieldOfKey } from "../../records/derived-fields.ts";
 import type { ColumnShape } from "../../records/packed-rows.ts";
 import { MATCHED, RECORD_TYPES, type RecordType } from "../../records/schema.ts";
@@ -29,9 +28,8 @@ import { isTimeKey } from "../../records/time-keys.ts";
 import { UsageError } from "../../runtime/errors.ts";
 import type { OnOutcome } from "../../runtime/outcomes.ts";
 import { startConversion } from "../conversion.ts";
-import { assignPlaces } from "../extract/claim-outputs.ts";
-import { DumpRecords, findReadableInputs } from "../extract/dump-records.ts";
-import type { NamedInput } from "../extract/inputs.ts";
+import { DumpRecords } from "../extract/dump-records.ts";
+import { firstInputs, type InputScope, openInputs, workspaceFor } from "../extract/input-source.ts";
 import type { RecordConsumer } from "../output.ts";
 import { openInventory, type Scope, type ScopeSummary, ShardRecords } from "../query/shard-records.ts";
 import type { Workspace } from "../workspace.ts";
@@ -41,7 +39,7 @@ import { Provenance } from "./provenance.ts";
 import { addZeroRows } from "./zero-rows.ts";
 
 export interface CountRequest extends Omit<Question, "sort" | "types"> {
-  scope: Scope | { kind: "dumps"; inputs: NamedInput[] };
+  scope: Scope | InputScope;
   /** The types that the user named, if any. */
   types?: readonly RecordType[];
   /** As the result names them: periods, `TERM`, and fields. */
@@ -117,7 +115,9 @@ async function countRecords(
   const countsOnTheWay = records instanceof DumpRecords && hasRates && answering.isOnePlan(sink) &&
     !counts.keys.includes(MATCHED);
   if (countsOnTheWay) records.firstTotals = { comments: counts, submissions: counts };
-  else if (records instanceof DumpRecords && (hasRates || answering.readsAgain(sink))) records.prepareToReadAgain();
+  if (records instanceof DumpRecords) {
+    await records.prepare({ readsAgain: !countsOnTheWay && (hasRates || answering.readsAgain(sink)) });
+  }
 
   using values = distinct === undefined ? undefined : new GroupCounts(engine, [...counts.keys, distinct]);
   const hasMatches = await addCounts(answering, grouping, counts, values) > 0;
@@ -154,7 +154,7 @@ async function countInto(counting: Counting, open: OpenCounts): Promise<CountSum
     : holdingsOfParts(records.parts, provenance);
   const isHeld = (type: RecordType): boolean =>
     (records instanceof DumpRecords ? records.shapes : records.parts).some((shape) => shape.type === type);
-  const types = (question.wholeThreads ? RECORD_TYPES : question.types).filter(isHeld);
+  const types = typesReadBy(question).filter(isHeld);
   await addZeroRows(counts, { question, types, holdings, terms: byTerm ? terms.length : 1 });
 
   const { limit } = request;
@@ -184,8 +184,8 @@ export async function count(
 ): Promise<CountSummary> {
   const { scope, types: named } = request;
   const question = withFound({ ...request, types: named ?? RECORD_TYPES, sort: undefined });
-  using conversion = await startConversion(workspace, { convertsDumps: false });
-  if (scope.kind !== "dumps") {
+  using conversion = await startConversion(workspaceFor(scope, workspace), { convertsDumps: false });
+  if (scope.kind === "store" || scope.kind === "folder") {
     conversion.engine.pool.warmUp("read");
     using inventory = await openInventory(workspace, scope);
     const records = new ShardRecords(conversion.engine, scope, inventory, question);
@@ -196,16 +196,12 @@ export async function count(
     if (!holdsAny) return { rows: 0, hasMatches: false, missing: noneMissing(), unextractedTerms: [], holdsAny };
     return { ...await countInto({ request, records, question, provenance }, open), ...records.summary(), holdsAny };
   }
-  refuseTermsWithoutRule(question, fieldsNamedBy(request));
-  const { startDownloads } = await import("../downloads.ts");
-  await using downloads = await startDownloads(workspace, workspace.timeoutMs);
-  const types = question.wholeThreads ? RECORD_TYPES : question.types;
-  const choice = { given: scope.inputs, named, types, pulls: false, conceal: (dump: DumpFile) => dump };
-  const { inputs, failures } = findReadableInputs(choice, downloads);
-  assignPlaces(inputs);
+  await using source = await openInputs(workspace, scope, question, { named, conceal: (dump) => dump });
+  const { inputs, failures } = firstInputs(source, scope, question);
   for (const failure of failures) await onOutcome(failure);
   if (failures.length) throw new Error("no count is given, since it would lack those records");
-  const records = new DumpRecords(conversion, { choice, downloads, extras: [], onOutcome }, inputs);
+  const records = new DumpRecords(conversion, { source, types: typesReadBy(question), extras: [], onOutcome }, inputs);
+  records.checkFields(question, fieldsNamedBy(request));
   const summary = await countInto({ request, records, question, provenance: new Provenance([]) }, open);
   return { ...summary, unmatched: unmatchedOf(question.selection) };
 }

@@ -45,7 +45,7 @@ export async function writeTotalsFile(path: string, counts: GroupCounts): Promis
 
 /** Each of its rows stands for as many records as its column `RECORDS` says. */
 export function totalsPart(path: string, type: RecordType): Part {
-  const footer = readFooter(path, type);
+  const footer = readFooter(path, { type });
   const { rows: records, names: fields } = footer;
   return {
     kind: "file",

@@ -40,8 +40,8 @@ export function assignPlaces(inputs: Input[], originAt: (key: string) => Origin 
 function refuseInputsAmong(outputs: string[], inputs: Input[]): void {
   const real = (path: string): string => Deno.realPathSync(resolve(path));
   const written = new Set(outputs.filter(statIfExists).map(real));
-  for (const { dump: { path }, isOnDisk } of inputs) {
-    if (path === STDIN || !isOnDisk || !statIfExists(path)?.isFile) continue;
+  for (const { dump: { path }, isOnDisk, remote } of inputs) {
+    if (path === STDIN || remote || !isOnDisk || !statIfExists(path)?.isFile) continue;
     const file = real(path);
     if (written.has(file) || written.has(file.slice(0, file.lastIndexOf(sep)))) {
       throw new UsageError(`${path} is an input, and lies where this extraction writes; choose another --out`);

@@ -4,41 +4,38 @@ import pLimit from "p-limit";
 import { Engine } from "../../engine/engine.ts";
 import { GroupCounts } from "../../engine/groups/group-counts.ts";
 import { type PartialResult, REPEAT, type Sink, type Source } from "../../engine/plan.ts";
+import { fieldsNamedIn, type Question, refuseTermsWithoutRule } from "../../engine/question.ts";
 import { type Consumer, feed, type Records, type Shape } from "../../engine/reading.ts";
 import type { Selection } from "../../engine/select/selection.ts";
 import { Tally } from "../../engine/tally.ts";
 import type { DumpFile } from "../../formats/dump/dump-file.ts";
 import { fieldNames, RECORD_TYPES, type RecordType } from "../../records/schema.ts";
 import { EmptyFileError, NoDataError, UsageError } from "../../runtime/errors.ts";
+import { statIfExists } from "../../runtime/files.ts";
 import { log } from "../../runtime/log.ts";
 import type { OnOutcome, Outcome } from "../../runtime/outcomes.ts";
 import { spellCount } from "../../runtime/wording.ts";
-import { Downloads } from "../../sources/torrent/downloads.ts";
+import { BrokenStream } from "../../sources/torrent/following.ts";
 import { freeBytes } from "../../store/disk.ts";
 import { isPipe } from "../../store/same-source.ts";
-import { warnOfUnread } from "../../store/walk.ts";
 import type { Conversion } from "../conversion.ts";
 import { type Holding, holdingOfDump } from "../count/holdings.ts";
+import { checkFields } from "../query/check-fields.ts";
 import { assignPlaces } from "./claim-outputs.ts";
 import { InputChain, type InputFacts } from "./input-chain.ts";
-import { everyReading, findInputs, type FoundInputs, type Input, type InputChoice, type OpenInput } from "./inputs.ts";
+import type { InputSource } from "./input-source.ts";
+import { everyReading, type Input, sourceOf } from "./inputs.ts";
 import { traverse, type Visit } from "./traverse.ts";
 
 /** A dump stays for the next pass while the disk has this many times its size free. */
 const ROOM_TO_STAY = 3;
 
 export async function discardIfShortOfRoom(
-  input: Input,
-  { path, month, identity }: DumpFile,
+  { dump: { path }, isOnDisk, discard }: Input,
   minFreeBytes: number,
 ): Promise<void> {
-  if (month && freeBytes(path) < minFreeBytes + ROOM_TO_STAY * (identity.bytes ?? 0)) await input.discard();
-}
-
-export function warnOfSecondPass(inputs: Input[]): void {
-  const months = inputs.filter(({ dump }) => dump.month).length;
-  const staying = "Each stays on disk between the passes while three times its size is free";
-  log.warn`this reads these ${months} dumps twice. ${staying}; the others are downloaded twice`;
+  const downloaded = isOnDisk ? undefined : statIfExists(path);
+  if (downloaded && freeBytes(path) < minFreeBytes + ROOM_TO_STAY * downloaded.size) await discard();
 }
 
 export function warnOfLosses(
@@ -60,7 +57,7 @@ export function narrowedTo<Result extends InputFacts>(
 ): [Input[], Visit<Result>] {
   if (!type) return [inputs, visit];
   const ofType = everyReading(inputs).filter(({ dump }) => dump.type === type);
-  return [ofType, async (input, chain) => ({ ...await visit(input, chain), otherRecords: 0 })];
+  return [ofType, async (...visiting) => ({ ...await visit(...visiting), otherRecords: 0 })];
 }
 
 /** With `totals`, those are counted on the way. */
@@ -77,15 +74,16 @@ export async function* readWithTotals(
 }
 
 export interface DumpReading {
-  choice: InputChoice;
-  downloads: Downloads;
+  source: InputSource;
+  /** Those that the inputs were found for. */
+  types: readonly RecordType[];
   extras: string[];
   /** It hears of each input once. */
   onOutcome: OnOutcome<undefined>;
 }
 
 export class DumpRecords implements Records {
-  readonly isColumnar = false;
+  readonly isColumnar: boolean;
   readonly storedContext = [];
   readonly shapes: Shape[];
   /** Of each input's first reading. */
@@ -106,22 +104,37 @@ export class DumpRecords implements Records {
   constructor(readonly conversion: Conversion, readonly reading: DumpReading, public inputs: Input[]) {
     this.engine = conversion.engine;
     this.#converting = pLimit(conversion.workspace.budget.maxProcess);
-    this.#types = reading.choice.types;
-    const types = new Set(everyReading(inputs).map(({ dump }) => dump.type));
-    this.shapes = Array.from(types, (type) => ({ type, fields: fieldNames(type, reading.extras) }));
+    this.#types = reading.types;
+    this.isColumnar = reading.source.isColumnar;
+    const shapeOf = ({ dump: { type }, remote }: Input): Shape => ({
+      type,
+      fields: fieldNames(type, [...remote?.fields ?? [], ...reading.extras]),
+    });
+    this.shapes = everyReading(inputs).map(shapeOf);
   }
 
-  /** Before a question that takes several passes. Context may be of a type that was not asked for. */
-  prepareToReadAgain(): void {
-    const { choice, downloads } = this.reading;
+  /** A dump may have any field. */
+  checkFields(question: Question, names: string[]): void {
+    if (this.isColumnar) {
+      checkFields(this.inputs.map(({ remote }) => remote!), question.selection, [...names, ...fieldsNamedIn(question)]);
+    } else refuseTermsWithoutRule(question, names);
+  }
+
+  /** Before the first pass. */
+  async prepare({ readsAgain }: { readsAgain: boolean }): Promise<void> {
+    if (readsAgain) this.#prepareToReadAgain();
+    assignPlaces(this.inputs);
+    await this.reading.source.announce(this.inputs, { readsAgain });
+  }
+
+  /** Context may be of a type that was not asked for. */
+  #prepareToReadAgain(): void {
     if (this.inputs.some(({ dump, isOnDisk }) => isOnDisk && isPipe(dump.identity))) {
       throw new UsageError("threads and context take a second reading of the input, which a pipe does not allow");
     }
-    if (this.#types.length === 1) this.inputs = findInputs({ ...choice, types: RECORD_TYPES }, downloads).inputs;
+    if (this.#types.length === 1) this.inputs = this.reading.source.find(RECORD_TYPES).inputs;
     this.#types = RECORD_TYPES;
     this.#readsAgain = true;
-    assignPlaces(this.inputs);
-    if (choice.pulls) warnOfSecondPass(this.inputs);
   }
 
   async #report(outcome: Outcome<unknown>): Promise<void> {
@@ -137,28 +150,31 @@ export class DumpRecords implements Records {
   async read(types: readonly RecordType[], selection: Selection, consumer: Consumer): Promise<void> {
     const { engine, conversion: { workspace }, reading: { extras } } = this;
     const isInOrder = ["rows", "text", "replies"].includes(consumer.sink.kind);
-    let lastTurn: Promise<unknown> = Promise.resolve();
-    const visit: Visit<InputFacts> = async (input, chain) => {
+    const visit: Visit<InputFacts> = async (input, chain, room) => {
       const tally = new Tally();
-      const readDump = async ({ dump }: OpenInput): Promise<DumpFile> => {
+      const readDump = async (dump: DumpFile): Promise<void> => {
         const totals = this.hasSearchedAll === undefined ? this.firstTotals?.[dump.type] : undefined;
         const results = readWithTotals(
           { engine, input, chain, totals },
-          { kind: "dump", dump, extras },
+          sourceOf(input, dump, extras),
           selection,
           consumer.sink,
         );
-        if (consumer.wantsMore) await feed(consumer, tally.watch(results));
-        return dump;
+        try {
+          if (consumer.wantsMore) await feed(consumer, tally.watch(results));
+        } catch (error) {
+          // What the consumer has been given cannot be taken back, so no other torrent can be tried.
+          throw error instanceof BrokenStream && tally.read > 0 ? error.cause : error;
+        }
       };
       if (consumer.wantsMore) {
-        // The next dump may download now, but its rows wait for those before it.
-        const turn = Promise.all([input.open(), isInOrder && lastTurn]).then(([opened]) =>
-          this.#converting(() => readDump(opened))
-        );
-        lastTurn = Promise.allSettled([lastTurn, turn]);
-        const dump = await turn;
-        await (this.#readsAgain ? discardIfShortOfRoom(input, dump, workspace.minFreeBytes) : input.discard());
+        {
+          // The next dump may download now, but its rows wait for those before it.
+          await using opened = await input.open(room);
+          if (isInOrder) await room.turn;
+          await this.#converting(() => readDump(opened.dump));
+        }
+        await (this.#readsAgain ? discardIfShortOfRoom(input, workspace.minFreeBytes) : input.discard());
       }
       if (!this.tallies.has(input)) {
         warnOfLosses(input, tally, "; extract --out keeps them");
@@ -180,13 +196,4 @@ export class DumpRecords implements Records {
   holdings(): Holding[] {
     return Array.from(this.tallies, ([{ dump }, { extent }]) => holdingOfDump(dump.type, dump.month, extent));
   }
-}
-
-/** Finds the inputs, and reports those that cannot be read. It throws if there is none at all. */
-export function findReadableInputs(choice: InputChoice, downloads: Downloads): FoundInputs {
-  const found = findInputs(choice, downloads);
-  warnOfUnread(found.unread);
-  if (found.inputs.length + found.failures.length > 0) return found;
-  const searched = choice.given.map(({ text }) => text).join(", ");
-  throw new NoDataError(`no dump of ${choice.types.join(" or ")} in ${searched}`);
 }

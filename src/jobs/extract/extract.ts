@@ -2,7 +2,7 @@
 
 import type { MissingContext } from "../../engine/context/context.ts";
 import { GroupCounts } from "../../engine/groups/group-counts.ts";
-import { Answering, type Question, refuseTermsWithoutRule, withFound } from "../../engine/question.ts";
+import { Answering, type Question, refuseTermsWithoutRule, typesReadBy, withFound } from "../../engine/question.ts";
 import { hasTextRule } from "../../engine/select/selection.ts";
 import { type Unmatched, unmatchedNames, unmatchedOf } from "../../engine/select/unmatched.ts";
 import { fieldsReadBy } from "../../engine/sinks/projection.ts";
@@ -15,25 +15,21 @@ import { isPipe } from "../../store/same-source.ts";
 import { withoutAnyName, withoutForgottenName } from "../conceal.ts";
 import { startConversion } from "../conversion.ts";
 import { TOTALS_KEYS } from "../count/totals-file.ts";
-import { startDownloads } from "../downloads.ts";
 import { type FolderOutput, type OpenConsumer, tallied } from "../output.ts";
 import type { Workspace } from "../workspace.ts";
-import { assignPlaces, refuseInputsIn } from "./claim-outputs.ts";
-import { DumpRecords, findReadableInputs } from "./dump-records.ts";
+import { refuseInputsIn } from "./claim-outputs.ts";
+import { DumpRecords } from "./dump-records.ts";
 import { versionOf } from "./input-chain.ts";
-import type { NamedInput } from "./inputs.ts";
+import { firstInputs, type InputScope, openInputs, workspaceFor } from "./input-source.ts";
 import { type AnswerSource, writeAnswer, type WrittenAnswer } from "./write-answer.ts";
 import { writeEachInput } from "./write-each-input.ts";
 import type { WrittenInput } from "./write-input.ts";
 
 export interface ExtractRequest extends Omit<Question, "types"> {
-  inputs: NamedInput[];
+  scope: InputScope;
   /** The types that the user named, if any. With whole threads, they say only where to look for matches. */
   types?: readonly RecordType[];
   extras: string[];
-  /** Download the months that are missing, and delete each once it is filtered. */
-  pulls: boolean;
-  stallMs: number;
   output: FolderOutput | OpenConsumer;
 }
 
@@ -61,7 +57,7 @@ async function print(answering: Answering, records: DumpRecords, open: OpenConsu
   await using consumer = await open(records.shapes);
   const fields = fieldsReadBy(consumer.sink, extras);
   refuseTermsWithoutRule(answering.question, fields);
-  if (answering.readsAgain(consumer.sink)) records.prepareToReadAgain();
+  await records.prepare({ readsAgain: answering.readsAgain(consumer.sink) });
   await answering.read(tallied(consumer, tally));
   // A field that is not printed is not read either, so it must not be reported as empty.
   const printed = consumer.wantsMore && tally.kept > 0 ? extras.filter((name) => fields.includes(name)) : [];
@@ -95,7 +91,7 @@ async function writeWhole(
     holdings: () => records.holdings(),
     tally: (type) =>
       Tally.sum([...records.tallies].filter(([{ dump }]) => dump.type === type).map(([, tally]) => tally)),
-    prepare: (sink) => answering.readsAgain(sink) ? records.prepareToReadAgain() : undefined,
+    prepare: (sink) => records.prepare({ readsAgain: answering.readsAgain(sink) }),
     totalsOf: (type) => Promise.resolve(totals?.[type]),
   };
   return await writeAnswer(
@@ -112,12 +108,10 @@ export async function extract(
   request: ExtractRequest,
   onOutcome: OnInput,
 ): Promise<ExtractSummary> {
-  const { types: named, wholeThreads, extras, pulls, output } = request;
+  const { scope, types: named, extras, output } = request;
   const folder = typeof output === "function" ? undefined : output;
-  using conversion = await startConversion(workspace, { convertsDumps: false });
-  await using downloads = await startDownloads(workspace, request.stallMs);
+  using conversion = await startConversion(workspaceFor(scope, workspace), { convertsDumps: false });
   const question = withFound({ ...request, types: named ?? RECORD_TYPES });
-  refuseTermsWithoutRule(question, extras);
 
   const { pseudonyms } = question.selection;
   const conceal = (dump: DumpFile): DumpFile => {
@@ -125,10 +119,14 @@ export async function extract(
     if (pseudonyms) return withoutAnyName(dump, pseudonyms.key);
     return withoutForgottenName(dump, conversion.engine.removalList());
   };
-  const types = wholeThreads ? RECORD_TYPES : question.types;
-  const choice = { given: request.inputs, named, types, pulls, out: folder?.directory, conceal };
-  const found = findReadableInputs(choice, downloads);
-  const records = new DumpRecords(conversion, { choice, downloads, extras, onOutcome }, found.inputs);
+  await using source = await openInputs(workspace, scope, question, { named, out: folder?.directory, conceal });
+  const found = firstInputs(source, scope, question);
+  const records = new DumpRecords(
+    conversion,
+    { source, types: typesReadBy(question), extras, onOutcome },
+    found.inputs,
+  );
+  records.checkFields(question, extras);
   const answering = new Answering(records, question);
 
   if (folder) {
@@ -136,10 +134,13 @@ export async function extract(
     refuseTermsWithoutRule(question, fields);
     const isByInput = new Answering(records, { ...question, wholeThreads: false }).isOnePlan({ kind: "rows", fields });
     if (isByInput) {
-      return await writeEachInput(conversion, { question, extras, fields, pulls, folder, found }, onOutcome);
+      return await writeEachInput(
+        conversion,
+        { question, extras, fields, folder, found, announce: source.announce },
+        onOutcome,
+      );
     }
   }
-  assignPlaces(found.inputs);
   for (const failure of found.failures) await onOutcome(failure);
   if (found.inputs.length === 0) return { records: 0, unmatched: [] };
   const summary = typeof output === "function"

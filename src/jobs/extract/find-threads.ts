@@ -8,9 +8,10 @@ import type { IdKeys } from "../../records/id-set.ts";
 import { asideOf, ifExistsSync, writeDurably } from "../../runtime/files.ts";
 import { CURRENT_REVISION, isDone, type Made } from "../../store/already-done.ts";
 import type { Conversion } from "../conversion.ts";
+import type { Room } from "../month-jobs.ts";
 import { discardIfShortOfRoom } from "./dump-records.ts";
 import type { InputChain, InputFacts } from "./input-chain.ts";
-import type { Input } from "./inputs.ts";
+import { type Input, sourceOf } from "./inputs.ts";
 
 export interface ThreadSearch {
   conversion: Conversion;
@@ -45,6 +46,7 @@ export async function findThreads(
   { conversion: { engine, workspace }, selection, converting }: ThreadSearch,
   input: Input,
   chain: InputChain,
+  room: Room,
   savedPath: string,
 ): Promise<InputThreads> {
   const saved = readSaved(savedPath);
@@ -53,8 +55,9 @@ export async function findThreads(
     return saved;
   }
 
-  const { dump } = await input.open();
-  const plan = engine.plan({ kind: "dump", dump, extras: [] }, selection, THREADS_SINK);
+  await using opened = await input.open(room);
+  const { dump } = opened;
+  const plan = engine.plan(sourceOf(input, dump, []), selection, THREADS_SINK);
   const found = new FoundThreads();
   const tally = new Tally();
   await converting(async () => {
@@ -70,6 +73,6 @@ export async function findThreads(
   const header = JSON.stringify({ ...made, ...facts, threads: found.ids.size } satisfies Header);
   const bytes = Buffer.concat([Buffer.from(`${header}\n`), Buffer.from(keys.buffer), Buffer.from(orphanKeys.buffer)]);
   await writeDurably(savedPath, bytes, asideOf(savedPath));
-  await discardIfShortOfRoom(input, dump, workspace.minFreeBytes);
+  await discardIfShortOfRoom(input, workspace.minFreeBytes);
   return { ...facts, keys, orphanKeys, wasRead: true };
 }

@@ -9,7 +9,7 @@ import { ANYWHERE, type Extent, extentsMeet } from "../../records/extent.ts";
 import { EmptyFileError } from "../../runtime/errors.ts";
 import { digestOf } from "../../runtime/hash.ts";
 import { spillDirectory } from "../../store/layout.ts";
-import type { Input } from "./inputs.ts";
+import { type Input, sourceOf } from "./inputs.ts";
 
 /** What is known of an input that has been read, in this run or an earlier one. */
 export interface InputFacts {
@@ -18,6 +18,8 @@ export interface InputFacts {
   extent?: Extent;
   otherRecords?: number;
 }
+
+const FAILED = "failed";
 
 interface Link {
   input: Input;
@@ -35,14 +37,18 @@ export function versionOf(
 }
 
 export class InputChain implements Disposable {
-  readonly #history: IdHistory;
+  #history: IdHistory;
   readonly #links: Link[] = [];
   readonly #read = new Set<Input>();
   #catchingUp?: Promise<void>;
 
   /** The inputs of `newer`, which must have all ended, come before these. `last` is an input that nothing follows. */
   constructor(readonly engine: Engine, readonly last?: Input, readonly newer?: InputChain) {
-    this.#history = new IdHistory(spillDirectory(engine.options.directories), newer && newer.#history);
+    this.#history = this.#newHistory();
+  }
+
+  #newHistory(): IdHistory {
+    return new IdHistory(spillDirectory(this.engine.options.directories), this.newer && this.newer.#history);
   }
 
   /** A digest of the inputs so far that may supersede records within `extent`. Undefined where none can. */
@@ -56,9 +62,10 @@ export class InputChain implements Disposable {
   #catchUp(): Promise<void> {
     const readIds = async (): Promise<void> => {
       for (const link of this.#links.filter(({ isRead }) => !isRead)) {
-        const { dump } = await link.input.open();
+        await using opened = await link.input.open({ mayDrop: true });
+        const { dump } = opened;
         this.#history.beginInput(true);
-        const plan = countingPlan(dump);
+        const plan = { ...countingPlan(dump), source: sourceOf(link.input, dump, []) };
         await Tally.of(this.engine.run(plan, { history: this.#history, label: `${dump.identity.name} (ids)` }));
         link.isRead = true;
       }
@@ -69,6 +76,12 @@ export class InputChain implements Disposable {
 
   /** Runs a plan over the input's dump. */
   async *read(input: Input, plan: Plan): AsyncGenerator<PartialResult> {
+    if (this.#read.has(input)) {
+      // It starts over, and its own ids must not pass for those of an earlier input.
+      this.#history[Symbol.dispose]();
+      this.#history = this.#newHistory();
+      for (const link of this.#links) link.isRead = link.version === FAILED;
+    }
     if (this.newer) await this.newer.#catchUp();
     await this.#catchUp();
     this.#history.beginInput(input !== this.last);
@@ -84,7 +97,7 @@ export class InputChain implements Disposable {
   /** Some of its ids may be in the history, so the results that follow must be made again once it is mended or gone. */
   addFailure(input: Input, error: unknown): void {
     if (!this.#read.has(input) || error instanceof EmptyFileError) return;
-    this.#links.push({ input, version: "failed", extent: ANYWHERE, isRead: true });
+    this.#links.push({ input, version: FAILED, extent: ANYWHERE, isRead: true });
   }
 
   [Symbol.dispose](): void {

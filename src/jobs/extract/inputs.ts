@@ -1,6 +1,8 @@
 // The dumps that an extraction reads: files, and months that are on disk or are fetched for the purpose.
 
 import { resolve } from "node:path";
+import type { Source } from "../../engine/plan.ts";
+import type { RemotePart } from "../../engine/remote/remote-groups.ts";
 import { describeDump, type DumpFile } from "../../formats/dump/dump-file.ts";
 import { likelyType, monthlyDumpName, parseDumpName } from "../../records/dump-names.ts";
 import { looksLikeMonths, type Month, resolveMonths } from "../../records/months.ts";
@@ -11,8 +13,9 @@ import type { Downloads } from "../../sources/torrent/downloads.ts";
 import { describeFoundDump, findDumps } from "../../store/find-dumps.ts";
 import type { Unread } from "../../store/walk.ts";
 import { UNKNOWN_TYPE } from "../import/import-files.ts";
+import type { Room } from "../month-jobs.ts";
 
-export interface OpenInput {
+export interface OpenInput extends AsyncDisposable {
   dump: DumpFile;
   infoHash?: string;
 }
@@ -21,14 +24,18 @@ export interface Input {
   label: string;
   /** For a month that is not on disk, it has only the name. */
   dump: DumpFile;
+  /** Whether its `dump` says what it holds. A month of a dataset counts as on disk. */
   isOnDisk: boolean;
+  /** Given where it is read from a dataset, and its `dump` only describes it. */
+  remote?: RemotePart;
   /** The name of its results. It starts as the stem, and gets a number where two inputs have one stem. */
   place: string;
   /** The same file's records of the other type, which are read if it turns out to have any. */
   sequel?: Input;
   /** As it was named before that name was concealed. */
   original: DumpFile;
-  open(): Promise<OpenInput>;
+  /** A dump that is being downloaded can be read once for each opening. */
+  open(room: Room): Promise<OpenInput>;
   /** Deletes the dump, if extracting downloaded it. */
   discard(): Promise<void>;
 }
@@ -58,14 +65,20 @@ export interface FoundInputs {
   unread: Unread[];
 }
 
+export function sourceOf({ remote }: Pick<Input, "remote">, dump: DumpFile, extras: string[]): Source {
+  return remote ? { kind: "remote", part: remote, extras } : { kind: "dump", dump, extras };
+}
+
 /** A path that exists is never taken for months. */
 export function namedInput(text: string): NamedInput {
   return { text, isMonths: looksLikeMonths(text) && !statIfExists(text) };
 }
 
-function inputOf(original: DumpFile, { conceal }: InputChoice): Input {
+const nothingToClose = { [Symbol.asyncDispose]: (): Promise<void> => Promise.resolve() };
+
+export function inputOf(original: DumpFile, { conceal }: Pick<InputChoice, "conceal">): Input {
   const dump = conceal(original);
-  const open = (): Promise<OpenInput> => Promise.resolve({ dump });
+  const open = (): Promise<OpenInput> => Promise.resolve({ dump, ...nothingToClose });
   return { label: dump.path, dump, original, isOnDisk: true, place: dump.stem, open, discard: () => Promise.resolve() };
 }
 
@@ -97,18 +110,21 @@ function monthInput(month: Month, type: RecordType, downloads: Downloads, choice
     partition: {},
     window: 0,
   };
-  const download = async (): Promise<string> => {
+  const open = async (room: Room): Promise<OpenInput> => {
+    if (statIfExists(path)) {
+      return { dump: describeDump(path, type), infoHash: await downloads.verifiedBy(type, month), ...nothingToClose };
+    }
     if (!downloads.catalog.has(type, month)) throw new NoDataError("not published, so skipped");
     if (!choice.pulls) throw new Error(`${path} is not there; add --pull to download it`);
-    return (await downloads.month(type, month, "extract")).infoHash;
+    return await downloads.open(type, month, "extract", room);
   };
   return {
     ...inputOf(isOnDisk ? describeDump(path, type) : absent, choice),
     label: `${month} ${type}`,
     isOnDisk,
-    open: async () => {
-      const infoHash = statIfExists(path) ? await downloads.verifiedBy(type, month) : await download();
-      return { dump: choice.conceal(describeDump(path, type)), infoHash };
+    open: async (room) => {
+      const opened = await open(room);
+      return { ...opened, dump: choice.conceal(opened.dump) };
     },
     discard: () => choice.pulls ? downloads.discard(type, month, "extract") : Promise.resolve(),
   };

@@ -8,7 +8,7 @@ import { type Description, writeFolder } from "../../engine/sinks/write-folder.t
 import type { DumpIdentity } from "../../formats/dump/dump-file.ts";
 import { fieldNames, type RecordType } from "../../records/schema.ts";
 import { failedWriting } from "../../runtime/errors.ts";
-import { removeTree, statIfExists, syncDirectory, writeSynced } from "../../runtime/files.ts";
+import { removeTree, rename, statIfExists, syncDirectory, writeSynced } from "../../runtime/files.ts";
 import { sha256OfFile } from "../../runtime/hash.ts";
 import { VERSION } from "../../runtime/version.ts";
 import { CURRENT_REVISION } from "../../store/already-done.ts";
@@ -131,7 +131,7 @@ export class Output {
     if (this.text) await removeTree(this.path);
     await this.extraction.record(this.key, record, { urgent: urgent || this.text !== undefined });
     if (!this.text) return;
-    await Deno.rename(this.folder.aside, this.path);
+    await rename(this.folder.aside, this.path);
     await syncDirectory(dirname(this.path));
   }
 }

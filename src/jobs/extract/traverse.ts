@@ -8,13 +8,13 @@ import { log } from "../../runtime/log.ts";
 import { attempt, type OnOutcome } from "../../runtime/outcomes.ts";
 import { spellCount } from "../../runtime/wording.ts";
 import { isPipe } from "../../store/same-source.ts";
-import { runMonthJobs, type WithRoom } from "../month-jobs.ts";
+import { type Room, runMonthJobs, type WithRoom } from "../month-jobs.ts";
 import type { Workspace } from "../workspace.ts";
 import { InputChain, type InputFacts } from "./input-chain.ts";
 import { everyReading, type Input } from "./inputs.ts";
 
 /** Does a pass's work on one input, which it reads through `chain` if it must. */
-export type Visit<Result extends InputFacts> = (input: Input, chain: InputChain) => Promise<Result>;
+export type Visit<Result extends InputFacts> = (input: Input, chain: InputChain, room: Room) => Promise<Result>;
 
 const newestFirst = (a: Input, b: Input): number =>
   compareNewestFirst({ kind: "file", name: a.place }, { kind: "file", name: b.place });
@@ -39,7 +39,9 @@ export async function traverse<Result extends InputFacts>(
     let facts: InputFacts | undefined;
     await attempt({ signal: workspace.signal, onOutcome }, input.label, async () => {
       try {
-        const result = await (withRoom ? withRoom(() => visit(input, chain)) : visit(input, chain));
+        const result = await (withRoom
+          ? withRoom((room) => visit(input, chain, room))
+          : visit(input, chain, { mayDrop: true }));
         chain.add(input, result);
         facts = result;
         return result;

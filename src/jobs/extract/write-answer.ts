@@ -29,7 +29,7 @@ export interface AnswerSource {
   /** It changes whenever the records may have. Without one, the answer is always written again. */
   version?(): string | undefined;
   /** Called with the sink, before anything is read. */
-  prepare?(sink: Sink): void;
+  prepare?(sink: Sink): Promise<void>;
   /** The rest is asked afterwards. */
   holdings(): Holding[];
   tally(type: RecordType): Tally;
@@ -155,7 +155,7 @@ export async function writeAnswer(
     fields: [],
     helpers: [...new Set(["type", ...writers.flatMap(({ fields }) => fields)])],
   };
-  source.prepare?.(sink);
+  await source.prepare?.(sink);
   await refuseStrangers(extraction, writers.map(({ output }) => output.relativePath), force, text !== undefined);
   await extraction.begin(force);
 

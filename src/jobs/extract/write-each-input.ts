@@ -10,12 +10,13 @@ import { MATCHED } from "../../records/schema.ts";
 import { digestOf } from "../../runtime/hash.ts";
 import type { Conversion } from "../conversion.ts";
 import type { FolderOutput } from "../output.ts";
-import { claimOutputs } from "./claim-outputs.ts";
+import { claimOutputs, keyOf } from "./claim-outputs.ts";
 import { describeQuestion, digestOfIds } from "./describe-selection.ts";
-import { narrowedTo, warnOfLosses, warnOfSecondPass } from "./dump-records.ts";
+import { narrowedTo, warnOfLosses } from "./dump-records.ts";
 import { emptyExtras, type ExtractSummary, type OnInput } from "./extract.ts";
 import { Extraction } from "./extraction.ts";
 import { findThreads, type InputThreads } from "./find-threads.ts";
+import type { InputSource } from "./input-source.ts";
 import type { FoundInputs, Input } from "./inputs.ts";
 import { openExtraction } from "./output.ts";
 import { traverse, type Visit } from "./traverse.ts";
@@ -26,9 +27,9 @@ export interface InputsToWrite {
   extras: string[];
   /** Those that are written beside or in place of the fixed ones. */
   fields: string[];
-  pulls: boolean;
   folder: FolderOutput;
   found: FoundInputs;
+  announce: InputSource["announce"];
 }
 
 class Extractor {
@@ -60,11 +61,10 @@ class Extractor {
 
   /** The first pass for whole threads. Returns the widened selection, and the inputs that did not fail. */
   async widen(selection: Selection, inputs: Input[]): Promise<[Selection, Input[]]> {
-    const { conversion, extraction, request: { question: { types }, pulls } } = this;
-    if (pulls) warnOfSecondPass(inputs);
+    const { conversion, extraction, request: { question: { types } } } = this;
     const search = { conversion, selection, converting: this.#converting };
-    const searchInput: Visit<InputThreads> = (input, chain) =>
-      findThreads(search, input, chain, extraction.threadsPath(input.dump.type, input.place));
+    const searchInput: Visit<InputThreads> = (input, chain, room) =>
+      findThreads(search, input, chain, room, extraction.threadsPath(input.dump.type, input.place));
     const searched = narrowedTo(types.length === 1 ? types[0] : undefined, inputs, searchInput);
     const failed = new Set<string>();
     const searchAll = (found: FoundThreads): Promise<void> =>
@@ -84,8 +84,8 @@ class Extractor {
     const { conversion, extraction, request: { extras, folder: { text, force } } } = this;
     const threads = selection.threads && digestOf([selection.threads.ids, selection.threads.orphans].map(digestOfIds));
     const writing = { conversion, extraction, selection, extras, threads, text, force, converting: this.#converting };
-    const visit: Visit<WrittenInput> = async (input, chain) => {
-      const written = await new InputWriter(writing, input, chain).run();
+    const visit: Visit<WrittenInput> = async (input, chain, room) => {
+      const written = await new InputWriter(writing, input, chain).run(room);
       await input.discard();
       warnOfLosses(input, written);
       this.records += written.kept;
@@ -109,6 +109,9 @@ export async function writeEachInput(
   if (found.inputs.length === 0) return { records: 0, unmatched: [] };
   await extraction.begin(folder.force);
 
+  await request.announce(found.inputs.filter((input) => !extraction.recordOf(keyOf(input))), {
+    readsAgain: Boolean(question.wholeThreads),
+  });
   const extractor = new Extractor(conversion, request, extraction, onOutcome);
   const asked = fields.includes(MATCHED) ? withMatching(question.selection) : question.selection;
   const [selection, inputs] = question.wholeThreads

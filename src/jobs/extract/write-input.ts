@@ -1,10 +1,12 @@
 // One input into an extraction's folder, unless it is already there.
 
+import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { GroupCounts } from "../../engine/groups/group-counts.ts";
 import { hasTextRule, type Selection } from "../../engine/select/selection.ts";
 import { Tally } from "../../engine/tally.ts";
 import type { DumpFile } from "../../formats/dump/dump-file.ts";
+import { fieldNames } from "../../records/schema.ts";
 import { removeTree } from "../../runtime/files.ts";
 import { digestOf, sha256OfFile } from "../../runtime/hash.ts";
 import { log } from "../../runtime/log.ts";
@@ -14,12 +16,13 @@ import { isPipe, isSameSource, withEarlierPaths } from "../../store/same-source.
 import { ShardFolder } from "../../store/shard-folder.ts";
 import type { Conversion } from "../conversion.ts";
 import { TOTALS_KEYS, totalsPath } from "../count/totals-file.ts";
+import type { Room } from "../month-jobs.ts";
 import type { TextFormat } from "../output.ts";
 import { keyOf, originOfRecord, outputOf } from "./claim-outputs.ts";
 import { readWithTotals } from "./dump-records.ts";
 import { assertUntouched, type Extraction, type InputRecord } from "./extraction.ts";
 import type { InputChain } from "./input-chain.ts";
-import type { Input } from "./inputs.ts";
+import { type Input, sourceOf } from "./inputs.ts";
 import { Output, type OutputContent } from "./output.ts";
 
 export interface Writing {
@@ -44,6 +47,23 @@ export interface WrittenInput extends InputRecord {
 }
 
 const basisOf = ({ threads, rivals }: InputRecord["under"]): string => digestOf([threads, rivals]);
+
+/** A file is hashed beside its reading, and a stream as it passes. A pipe or a dataset has no hash. */
+function withSha256(dump: DumpFile, signal: AbortSignal): { dump: DumpFile; sha256(): Promise<string | undefined> } {
+  const { stream, path, identity } = dump;
+  if (isPipe(identity) || identity.dataset) return { dump, sha256: () => Promise.resolve(undefined) };
+  if (!stream) return { dump, sha256: () => sha256OfFile(path, signal) };
+  const { promise, resolve } = Promise.withResolvers<string>();
+  const hashed = async function* (): AsyncGenerator<Uint8Array<ArrayBuffer>> {
+    const hash = createHash("sha256");
+    for await (const bytes of stream) {
+      hash.update(bytes);
+      yield bytes;
+    }
+    resolve(hash.digest("hex"));
+  };
+  return { dump: { ...dump, stream: hashed() }, sha256: () => promise };
+}
 
 export class InputWriter {
   readonly #output: Output;
@@ -82,28 +102,30 @@ export class InputWriter {
     };
   }
 
-  async #write(earlier: InputRecord | undefined): Promise<{ record: InputRecord; tally: Tally }> {
-    const { writing: { conversion: { engine }, selection, extras, threads, text, converting }, input, chain } = this;
-    const { dump, infoHash } = await input.open();
-    const checkCount = await this.#claim(dump, earlier);
+  async #write(earlier: InputRecord | undefined, room: Room): Promise<{ record: InputRecord; tally: Tally }> {
+    const { writing: { conversion: { engine }, selection, threads, text, converting }, input, chain } = this;
+    const extras = [
+      ...new Set([...input.remote?.fields ?? [], ...this.writing.extras]).difference(
+        new Set(fieldNames(input.dump.type)),
+      ),
+    ];
+    await using opened = await input.open(room);
+    const { infoHash } = opened;
+    const checkCount = await this.#claim(opened.dump, earlier);
     const tally = new Tally();
     using totals = hasTextRule(selection) && !text ? new GroupCounts(engine, TOTALS_KEYS) : undefined;
     using stopping = new DisposableStack();
     const hashing = stopping.adopt(new AbortController(), (controller) => controller.abort());
+    const { dump, sha256: hashed } = withSha256(opened.dump, hashing.signal);
     const content: OutputContent = {
       source: dump.identity,
       extras,
       removals: engine.removalDigest(),
       read: (sink) =>
-        tally.watch(readWithTotals({ engine, input, chain, totals }, { kind: "dump", dump, extras }, selection, sink)),
+        tally.watch(readWithTotals({ engine, input, chain, totals }, sourceOf(input, dump, extras), selection, sink)),
       check: () => checkCount(tally),
     };
-    const [written, sha256] = await converting(() =>
-      Promise.all([
-        this.#output.write(content),
-        isPipe(dump.identity) ? undefined : sha256OfFile(dump.path, hashing.signal),
-      ])
-    );
+    const [written, sha256] = await converting(() => Promise.all([this.#output.write(content), hashed()]));
     const { read, skipped, dropped, kept, extent, otherRecords } = tally;
     const record: InputRecord = {
       ...written,
@@ -138,7 +160,7 @@ export class InputWriter {
     await extraction.record(keyOf(named), undefined, { urgent: true });
   }
 
-  async run(): Promise<WrittenInput> {
+  async run(room: Room): Promise<WrittenInput> {
     const { writing: { extraction }, input } = this;
     using _writer = await this.#output.folder.lock();
     const earlier = extraction.recordOf(keyOf(input));
@@ -151,7 +173,7 @@ export class InputWriter {
       }
       return { ...earlier, ...about };
     }
-    const { record, tally } = await this.#write(earlier);
+    const { record, tally } = await this.#write(earlier, room);
     await this.#removeUnconcealed();
     return { ...record, ...about, tally };
   }

@@ -1,6 +1,7 @@
 // Takes what the removal list names out of every file that arctic keeps, and out of the files' names.
 
 import { basename, join } from "node:path";
+import { rename } from "../../runtime/files.ts";
 import { isLocked } from "../../runtime/lock.ts";
 import { log } from "../../runtime/log.ts";
 import { attempt, type OnOutcome } from "../../runtime/outcomes.ts";
@@ -59,7 +60,7 @@ async function moveToNeutralName(
   const name = places.choose(neutralStem(parsePlace(unit.name).stem, list.salt), originOfManifest(manifest));
   const target = new ShardFolder(join(parent, name));
   using _targetWriter = await target.lock();
-  await Deno.rename(folder.path, target.path);
+  await rename(folder.path, target.path);
 }
 
 async function clearUnit(conversion: Conversion, unit: Unit, list: RemovalList): Promise<ClearedUnit> {

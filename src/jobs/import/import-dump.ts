@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { EVERYTHING } from "../../engine/engine.ts";
 import { REPEAT } from "../../engine/plan.ts";
+import type { RemotePart } from "../../engine/remote/remote-groups.ts";
 import { type Description, type ShardWatcher, writeFolder } from "../../engine/sinks/write-folder.ts";
 import { Tally } from "../../engine/tally.ts";
 import type { DumpFile } from "../../formats/dump/dump-file.ts";
@@ -16,10 +17,13 @@ import { mayReplace, originOf, PlaceTaken, refuseSecondPipe, refuseShrinking } f
 import { hasSameContent, withEarlierPaths } from "../../store/same-source.ts";
 import { originOfManifest, type ShardFolder } from "../../store/shard-folder.ts";
 import type { Conversion } from "../conversion.ts";
+import { sourceOf } from "../extract/inputs.ts";
 import { refreshUnit } from "../refresh-unit.ts";
 
 export interface DumpImport extends Pick<Manifest, "madeBy" | "verified"> {
   dump: DumpFile;
+  /** Given where the records are read from a dataset, with the number that it says there are. */
+  remote?: { part: RemotePart; records: number };
   folder: ShardFolder;
   extras: string[];
   /** Index the shards afterwards. There can then be no watcher. */
@@ -90,16 +94,23 @@ export async function importDump(conversion: Conversion, job: DumpImport): Promi
     return { manifest: job.indexes ? await refresh() : manifest };
   }
 
+  if (job.remote && earlier?.settings.extras.length && !force) {
+    throw new Error(`${folder.path} has columns that the dataset lacks; pass --force to replace it`);
+  }
   const extras = force ? job.extras : [...new Set([...earlier?.settings.extras ?? [], ...job.extras])];
   const fields = writer.fieldsToRead(schemaOf(type, extras));
-  const plan = engine.plan({ kind: "dump", dump, extras: fields }, EVERYTHING, { kind: "rows", fields });
+  const plan = engine.plan(sourceOf({ remote: job.remote?.part }, dump, fields), EVERYTHING, { kind: "rows", fields });
   const settings = { engine: workspace.engine, shardRows: workspace.shardRows, extras, removals: plan.removals };
   const description: Description = { revision: CURRENT_REVISION, type, madeBy, verified, source, settings };
   // Publishing writes only over its own shards, and has its own test for a fragment.
   const mayBeFragment = earlier && !force && !verified && !isSameContent && madeBy !== "publish";
   const tally = new Tally();
   const finish = (manifest: Manifest): Manifest => {
-    if (tally.read === 0) throw new OnlyOtherType();
+    const listed = job.remote?.records ?? tally.read;
+    if (tally.read !== listed) {
+      throw new Error(`its shards have ${tally.read} records, and the dataset lists ${listed}`);
+    }
+    if (tally.read === 0 && !job.remote) throw new OnlyOtherType();
     if (mayBeFragment) refuseShrinking(manifest.records, earlier, folder.path);
     return { ...manifest, repeats: tally.dropped[REPEAT], otherRecords: tally.otherRecords || undefined };
   };

@@ -91,6 +91,11 @@ rows = load_dataset("${repo}", "${sample}", split="train", streaming=True)
 SELECT subreddit, count(*) FROM 'hf://datasets/${repo}/data/${sample}/*/*/*.parquet' GROUP BY 1 ORDER BY 2 DESC;
 \`\`\`
 
+\`\`\`sh
+# arctic, which fetches only the bytes that can matter
+arctic query hf://datasets/${repo} --subreddit AskHistorians --out askhistorians/
+\`\`\`
+
 ## Schema
 
 ${RECORD_TYPES.map(columns).join("\n\n")}

@@ -4,11 +4,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { BlockedError, StalledError } from "../../runtime/errors.ts";
 import { log } from "../../runtime/log.ts";
-import { CARD_FILE, updateCard } from "./card.ts";
-import { patiently } from "../../sources/hub/transport.ts";
+import { Pace } from "../../sources/hub/pace.ts";
 import type { Change, HubRepo } from "../../sources/hub/repo.ts";
+import { patiently } from "../../sources/hub/transport.ts";
+import { CARD_FILE, updateCard } from "./card.ts";
 import {
   formatLedger,
+  indexFolder,
   type Ledger,
   LEDGER_FILE,
   monthFolder,
@@ -24,12 +26,12 @@ const MAX_LOST_RACES = 50;
 
 export const EMPTY_LEDGER: Ledger = parseLedger(undefined, undefined);
 
-/** Each shard's path and SHA-256. */
+/** The path and SHA-256 of each of a month's files. */
 export type Hashes = Map<string, string | undefined>;
 
 export interface MonthChange {
   title: string;
-  added: (Change["added"][number] & { sha256: string })[];
+  added: (Change["added"][number] & { sha256?: string })[];
   deleted: string[];
   ledger: Ledger;
 }
@@ -49,7 +51,7 @@ export interface DatasetRules {
 
 export class Dataset {
   readonly #oneAtATime = pLimit(1);
-  readonly #commitTimes: number[] = [];
+  readonly #commits = new Pace(MAX_COMMITS_PER_HOUR, HOUR_MS, "commits an hour");
   #snapshot?: Snapshot;
 
   /** It aborts `halting` when the Hub stalls or refuses, after which no month can land. */
@@ -94,13 +96,11 @@ export class Dataset {
     return this.#snapshot;
   }
 
-  async #waitForRateLimit(): Promise<void> {
-    const windowStart = this.#commitTimes.at(-MAX_COMMITS_PER_HOUR);
-    if (windowStart === undefined) return;
-    const wait = windowStart + HOUR_MS - performance.now();
-    if (wait <= 0) return;
-    log.info`waiting ${Math.ceil(wait / 1000)} s, to stay under the Hub's commits an hour`;
-    await sleep(wait);
+  async #hashesOf(key: MonthKey, commit: string): Promise<Hashes> {
+    const folders = await Promise.all(
+      [monthFolder(key), indexFolder(key)].map((path) => this.repo.hashesIn(path, commit)),
+    );
+    return new Map(folders.flatMap((hashes) => [...hashes]));
   }
 
   /** One commit. Undefined when the plan had nothing to do, and otherwise whether it landed. */
@@ -110,7 +110,7 @@ export class Dataset {
     onSent: (bytes: number) => void,
   ): Promise<boolean | undefined> {
     const snapshot = await this.#current();
-    const held = snapshot.folders.get(key) ?? await this.repo.hashesIn(monthFolder(key), snapshot.commit);
+    const held = snapshot.folders.get(key) ?? await this.#hashesOf(key, snapshot.commit);
     snapshot.folders.set(key, held);
     const change = plan(snapshot.ledger, held);
     if (!change) return undefined;
@@ -121,12 +121,11 @@ export class Dataset {
       path,
       content: new Blob([text]),
     }));
-    await this.#waitForRateLimit();
+    await this.#commits.takeTurn();
     // Until the reply comes, there is no knowing what the Hub holds: a commit can land and still time out.
     this.#snapshot = undefined;
     const commit = await this.repo.commit({ title, deleted, added: [...added, ...texts] }, snapshot.commit, onSent);
     if (!commit) return false;
-    this.#commitTimes.push(performance.now());
     for (const path of deleted) held.delete(path);
     for (const { path, sha256 } of added) held.set(path, sha256);
     this.#snapshot = { ...snapshot, commit, ledger, card };

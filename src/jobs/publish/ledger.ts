@@ -7,7 +7,7 @@ import type { DumpIdentity } from "../../formats/dump/dump-file.ts";
 import { isMonth, type Month } from "../../records/months.ts";
 import { RECORD_TYPES, type RecordType } from "../../records/schema.ts";
 import { messageOf } from "../../runtime/errors.ts";
-import type { WriteSettings } from "../../store/manifest.ts";
+import type { Manifest, WriteSettings } from "../../store/manifest.ts";
 
 export const LEDGER_FILE = "stats.csv";
 export const RECORDS_FILE = "arctic.json";
@@ -50,6 +50,14 @@ export function monthFolder(key: MonthKey): string {
   const [month, type] = splitKey(key);
   return `data/${type}/${month.replace("-", "/")}`;
 }
+
+/** It is outside `data/`, where the card's patterns and other readers' would meet it. */
+export function indexFolder(key: MonthKey): string {
+  return monthFolder(key).replace("data/", "index/");
+}
+
+/** What a reader needs, beside the index itself, to find its bytes without a listing or a footer. */
+export type PublishedIndex = Required<Pick<Manifest, "format" | "shards" | "index">>;
 
 function parseRows(text: string): Map<MonthKey, LedgerRow> {
   const [header = [], ...lines]: string[][] = parse(text, {

@@ -6,15 +6,26 @@
 import { join } from "node:path";
 import type { ShardWatcher } from "../../engine/sinks/write-folder.ts";
 import type { Meter } from "../../runtime/progress.ts";
-import { type Shard, totalBytes } from "../../store/manifest.ts";
-import type { Dataset, Hashes, MonthChange } from "./dataset.ts";
 import { LazyBlob } from "../../sources/hub/lazy-blob.ts";
-import { type Ledger, type LedgerRow, monthFolder, type MonthKey, type MonthRecord, withMonth } from "./ledger.ts";
+import { INDEX_FILE, type Manifest, MANIFEST_FILE, type Shard, totalBytes } from "../../store/manifest.ts";
+import type { Dataset, Hashes, MonthChange } from "./dataset.ts";
+import {
+  indexFolder,
+  type Ledger,
+  type LedgerRow,
+  monthFolder,
+  type MonthKey,
+  type MonthRecord,
+  type PublishedIndex,
+  withMonth,
+} from "./ledger.ts";
 
 /** With the ledger's three files, a commit stays under the Hub's 100. */
 const MAX_OPERATIONS = 95;
 const BATCH_SHARDS = 50;
 const BATCH_BYTES = 2e9;
+/** Two batches of a quarter of the disk, each over by a shard, and the shard that is being written. */
+const MIN_SHARDS_ON_DISK = 8;
 export const MAX_FOLDER_FILES = 10_000;
 const MAX_REPO_FILES = 100_000;
 
@@ -35,6 +46,7 @@ export interface UploadOptions {
   commitShards?: number;
   /** Delete each shard once it is on the Hub. */
   consumes: boolean;
+  uploadsIndex: boolean;
   /** Conversion goes on during an upload. */
   overlaps: boolean;
   /** A batch is kept small enough for two to fit here. */
@@ -48,12 +60,24 @@ export class MonthUpload implements ShardWatcher {
   /** How many of them have been handed to a batch. */
   #batched = 0;
   #directory = "";
+  /** It goes up with the ledger's row. */
+  #index?: PublishedIndex;
   #uploading: Promise<void> = Promise.resolve();
 
   constructor(readonly options: UploadOptions) {}
 
   #pathOf({ name }: Shard): string {
     return `${monthFolder(this.options.key)}/${name}`;
+  }
+
+  #indexFiles(): MonthChange["added"] {
+    if (!this.#index) return [];
+    const folder = indexFolder(this.options.key);
+    const { bytes, sha256 } = this.#index.index;
+    return [
+      { path: `${folder}/${INDEX_FILE}`, sha256, content: LazyBlob.ofFile(join(this.#directory, INDEX_FILE), bytes) },
+      { path: `${folder}/${MANIFEST_FILE}`, content: new Blob([JSON.stringify(this.#index)]) },
+    ];
   }
 
   /** The next commit towards having `shards` on the Hub, of which those from `first` on are on disk. */
@@ -66,6 +90,12 @@ export class MonthUpload implements ShardWatcher {
     // Other shards on the Hub may be later ones of this same conversion, left by an interrupted run. They are stale
     // once one of ours is missing there, or once the month is finished.
     const stale = row || missing.length ? others : [];
+    const indexFiles = row ? this.#indexFiles() : [];
+    const heldIndex = [INDEX_FILE, MANIFEST_FILE].map((name) => `${indexFolder(key)}/${name}`).filter((path) =>
+      held.has(path)
+    );
+    // The index of other shards must go with the first of them: it may know words that have been forgotten.
+    if (stale.length + missing.length > 0 && indexFiles.length === 0) stale.push(...heldIndex);
     const current = ledger.rows.get(key);
     const isReplaced = current !== undefined && current.committed_at === replaces?.committed_at;
     if (missing.length + stale.length === 0) {
@@ -82,7 +112,7 @@ export class MonthUpload implements ShardWatcher {
     }
 
     const incomplete = withMonth(ledger, key, record);
-    if (stale.length + missing.length > MAX_OPERATIONS) {
+    if (stale.length + missing.length + indexFiles.length > MAX_OPERATIONS) {
       return {
         title: `Clear old shards of ${key}`,
         added: [],
@@ -96,7 +126,12 @@ export class MonthUpload implements ShardWatcher {
       content: LazyBlob.ofFile(join(this.#directory, shard.name), shard.bytes),
     }));
     return row
-      ? { title: `Add ${key}`, added, deleted: stale, ledger: withMonth(ledger, key, record, row()) }
+      ? {
+        title: `Add ${key}`,
+        added: [...added, ...indexFiles],
+        deleted: stale,
+        ledger: withMonth(ledger, key, record, row()),
+      }
       : { title: `Add ${key} up to shard ${shards.at(-1)!.name}`, added, deleted: stale, ledger: incomplete };
   }
 
@@ -134,6 +169,11 @@ export class MonthUpload implements ShardWatcher {
       if (!this.options.overlaps) await this.#uploading;
     }
     this.#shards.push(shard);
+    // Where the disk cannot hold a few shards at once, each goes up before the next is begun.
+    if (this.options.consumes && shard.bytes > this.options.diskBytes / MIN_SHARDS_ON_DISK) {
+      await this.#uploading;
+      await this.#upload();
+    }
   }
 
   drain(): Promise<void> {
@@ -141,10 +181,14 @@ export class MonthUpload implements ShardWatcher {
   }
 
   /** Takes the shards that `add` has not seen, then enters the month in the ledger. */
-  async finish(shards: Shard[], directory: string, row: () => LedgerRow): Promise<void> {
+  async finish({ format, shards, index }: Manifest, directory: string, row: () => LedgerRow): Promise<void> {
     for (const shard of shards.slice(this.#shards.length)) await this.add(shard, directory);
     await this.drain();
     this.#directory = directory;
+    if (this.options.uploadsIndex && index) {
+      this.#index = { format, shards, index };
+      if (shards.length - this.#batched + this.#indexFiles().length > MAX_OPERATIONS) await this.#upload();
+    }
     await this.#upload(row);
   }
 }

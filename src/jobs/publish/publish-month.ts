@@ -9,14 +9,15 @@ import { lock } from "../../runtime/lock.ts";
 import { log } from "../../runtime/log.ts";
 import type { Meter } from "../../runtime/progress.ts";
 import { knownRecords } from "../../sources/catalog/counts.ts";
-import type { Downloads } from "../../sources/torrent/downloads.ts";
+import type { Downloads, OpenDownload } from "../../sources/torrent/downloads.ts";
 import { isDone } from "../../store/already-done.ts";
-import { freeBytes } from "../../store/disk.ts";
+import { unclaimedBytes } from "../../store/disk.ts";
 import { scratchFolder, unitFolder } from "../../store/layout.ts";
 import { type Manifest, totalBytes, type WriteSettings } from "../../store/manifest.ts";
 import type { ShardFolder } from "../../store/shard-folder.ts";
 import type { Conversion } from "../conversion.ts";
 import { adoptedBy, importDump, recipeOf } from "../import/import-dump.ts";
+import type { Room } from "../month-jobs.ts";
 import { refreshUnit } from "../refresh-unit.ts";
 import type { Dataset } from "./dataset.ts";
 import type { Ledger, LedgerRow, MonthKey } from "./ledger.ts";
@@ -52,13 +53,13 @@ export type Published = {
 };
 
 interface Source extends Pick<Manifest, "source" | "verified"> {
+  /** Where the dump may still be coming. */
+  download?: OpenDownload;
   /** Where the shards are, or are to go. */
   folder: ShardFolder;
   /** Finished shards, or else the dump to make them from. */
   manifest?: Manifest;
   dump?: DumpFile;
-  infoHash?: string;
-  downloadSeconds: number;
 }
 
 const isMadeByPublish = ({ madeBy }: Manifest): boolean => madeBy === "publish";
@@ -112,7 +113,7 @@ export class MonthPublisher {
       using _writer = await folder.lock();
       return await refreshUnit(conversion, folder, { upgrades: true, indexes, label: this.#key });
     });
-    return manifest && { source: manifest.source, verified: manifest.verified, manifest, folder, downloadSeconds: 0 };
+    return manifest && { source: manifest.source, verified: manifest.verified, manifest, folder };
   }
 
   /** Shards go to the store where they are to stay, or where a dry run has left them already. */
@@ -126,22 +127,18 @@ export class MonthPublisher {
     return this.#scratch;
   }
 
-  async #dumpSource(): Promise<Source> {
+  async #dumpSource({ mayDrop }: Room): Promise<Source> {
     const { publishing: { downloads, converting }, month, type } = this;
     const local = downloads.localPath(type, month);
     const isUnverifiedFile = statIfExists(local) !== undefined && !await downloads.verifiedBy(type, month);
-    const download = isUnverifiedFile ? undefined : await downloads.month(type, month, "publish");
-    const dump = describeDump(download?.path ?? local, type);
+    // A dry run leaves its dump for the real one, and --keep for the user.
+    const { keep, dataset } = this.publishing;
+    const download = isUnverifiedFile
+      ? undefined
+      : await downloads.open(type, month, "publish", { mayDrop: mayDrop && !keep && Boolean(dataset) });
+    const dump = download?.dump ?? describeDump(local, type);
     if (isUnverifiedFile && this.#minRecords) await converting(() => this.#refuseFragment(dump));
-    const { infoHash, seconds: downloadSeconds = 0 } = download ?? {};
-    return {
-      dump,
-      source: dump.identity,
-      verified: !isUnverifiedFile,
-      infoHash,
-      folder: this.#folderFor(dump),
-      downloadSeconds,
-    };
+    return { dump, download, source: dump.identity, verified: !isUnverifiedFile, folder: this.#folderFor(dump) };
   }
 
   /** Deletes what publishing made, in this run or an earlier one. With `keep` it becomes the user's instead. */
@@ -158,8 +155,8 @@ export class MonthPublisher {
     await (keep ? downloads.keep(type, month) : downloads.discard(type, month, "publish"));
   }
 
-  #startUpload(dataset: Dataset, { source, verified, infoHash, folder, manifest }: Source, meter: Meter): MonthUpload {
-    const { conversion: { workspace, engine }, ledger, commitShards } = this.publishing;
+  #startUpload(dataset: Dataset, { source, verified, download, folder, manifest }: Source, meter: Meter): MonthUpload {
+    const { conversion: { workspace, engine }, ledger, commitShards, indexes } = this.publishing;
     const { name, bytes, fingerprint } = source;
     const { shardRows, minFreeBytes, budget } = workspace;
     const settings: WriteSettings = manifest?.settings ??
@@ -167,20 +164,22 @@ export class MonthPublisher {
     return new MonthUpload({
       dataset,
       key: this.#key,
-      record: { source: { name, bytes, fingerprint, verified, infoHash }, settings },
+      record: { source: { name, bytes, fingerprint, verified, infoHash: download?.infoHash }, settings },
+      uploadsIndex: indexes,
       replaces: ledger.rows.get(this.#key),
       removalDigest: () => engine.removalDigest(),
       consumes: folder === this.#scratch,
       overlaps: !budget.sequential,
       commitShards,
-      diskBytes: freeBytes(folder.path) - minFreeBytes,
+      diskBytes: unclaimedBytes(folder.path) - minFreeBytes,
       meter,
     });
   }
 
   #ledgerRow(
-    { source, downloadSeconds }: Source,
+    { source }: Source,
     manifest: Manifest,
+    downloadSeconds: number,
     processSeconds: number,
     commitSeconds: number,
   ): LedgerRow {
@@ -200,18 +199,20 @@ export class MonthPublisher {
     };
   }
 
-  async #convertAndUpload(): Promise<Published> {
+  async #convertAndUpload(room: Room): Promise<Published> {
     const { publishing: { conversion, dataset, converting, indexes, force }, month, type } = this;
     const expectedShards = (knownRecords(type, month) ?? 0) / conversion.workspace.shardRows;
     if (!force && expectedShards >= MAX_FOLDER_FILES) {
       throw new Error("the Hub takes under 10,000 files a folder; raise --chunk-lines");
     }
-    const source = await this.#usersImport() ?? await this.#dumpSource();
+    const source = await this.#usersImport() ?? await this.#dumpSource(room);
+    await using download = source.download;
     const { folder, verified } = source;
     using meter = conversion.workspace.startMeter(`${this.#key} (uploading)`, "bytes");
     const upload = dataset && this.#startUpload(dataset, source, meter);
 
     let processSeconds = 0;
+    let wasConverted = false;
     const manifest = source.manifest ?? await converting(async () => {
       const start = performance.now();
       const job = {
@@ -225,14 +226,17 @@ export class MonthPublisher {
       };
       const imported = await importDump(conversion, job);
       processSeconds = (performance.now() - start) / 1000;
+      wasConverted = imported.tally !== undefined;
       return imported.manifest;
     });
+    // Shards that an earlier run left need none of the dump but its ends.
+    const downloadSeconds = wasConverted ? (await download?.finished)?.seconds ?? 0 : 0;
     // The lock keeps another process from replacing the shards while they go up.
     using _reader = upload && await folder.lock();
     await upload?.finish(
-      manifest.shards,
+      manifest,
       folder.path,
-      () => this.#ledgerRow(source, manifest, processSeconds, upload.seconds),
+      () => this.#ledgerRow(source, manifest, downloadSeconds, processSeconds, upload.seconds),
     );
     const { shards, records } = manifest;
     return {
@@ -245,7 +249,7 @@ export class MonthPublisher {
     };
   }
 
-  async #publish(): Promise<Published> {
+  async #publish(room: Room): Promise<Published> {
     const { publishing: { ledger, conversion }, month, type } = this;
     if (isPublished(ledger, this.#key, conversion.engine.removalDigest())) {
       const { shards, count, size_bytes } = ledger.rows.get(this.#key)!;
@@ -259,18 +263,18 @@ export class MonthPublisher {
       };
     }
     try {
-      return await this.#convertAndUpload();
+      return await this.#convertAndUpload(room);
     } catch (error) {
       if (error instanceof FinishedElsewhere) return { month, type, state: "skipped" };
       if (!(error instanceof RemovalsChanged)) throw error;
       log.info`${this.#key}: the removal list has grown, so it starts again`;
-      return await this.#publish();
+      return await this.#publish(room);
     }
   }
 
-  async run(): Promise<Published> {
+  async run(room: Room): Promise<Published> {
     using _publisher = await lock(`${this.#scratch.aside}.publish.lock`, this.#key);
-    const published = await this.#publish();
+    const published = await this.#publish(room);
     if (this.publishing.dataset) await this.#tidy();
     return published;
   }

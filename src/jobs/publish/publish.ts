@@ -5,16 +5,18 @@ import { type MonthChoice, resolveMonths } from "../../records/months.ts";
 import type { RecordType } from "../../records/schema.ts";
 import { untilAborted } from "../../runtime/abort.ts";
 import { BlockedError, NoDataError, UsageError } from "../../runtime/errors.ts";
-import { readTextIfExists, statIfExists } from "../../runtime/files.ts";
+import { statIfExists } from "../../runtime/files.ts";
 import { log } from "../../runtime/log.ts";
 import { attempt, type OnOutcome } from "../../runtime/outcomes.ts";
 import { HubRepo, tokenOwner } from "../../sources/hub/repo.ts";
 import { patiently } from "../../sources/hub/transport.ts";
 import type { Downloads } from "../../sources/torrent/downloads.ts";
 import { unitFolder } from "../../store/layout.ts";
+import { announceDownloads } from "../announce.ts";
 import { type Conversion, startConversion } from "../conversion.ts";
 import { startDownloads } from "../downloads.ts";
 import { finishWriting } from "../finish-writing.ts";
+import { readToken } from "../hub/token.ts";
 import { runMonthJobs } from "../month-jobs.ts";
 import type { Workspace } from "../workspace.ts";
 import { Dataset, EMPTY_LEDGER } from "./dataset.ts";
@@ -29,15 +31,6 @@ export interface PublishRequest extends MonthChoice, Pick<Publishing, "indexes" 
   commits: boolean;
   mustBePrivate: boolean;
   stallMs: number;
-}
-
-function readToken({ services: { hubToken } }: Workspace): string | undefined {
-  const token = (hubToken.value ?? readTextIfExists(hubToken.path))?.trim();
-  if (!token) return undefined;
-  if (/^hf_[!-~]+$/.test(token)) return token;
-  throw new UsageError(
-    `${hubToken.value ? "HF_TOKEN" : hubToken.path} is not a Hugging Face token, which starts with hf_`,
-  );
 }
 
 /** Undefined for a dry run without a token. */
@@ -105,6 +98,11 @@ export async function publish(
     log.warn`${stale.length} months outside this run, from ${stale[0]} on, predate the removal list; publish them too`;
   }
 
+  const unpublished = keys.filter((key) => !isPublished(ledger, key, removals)).map(splitKey);
+  const unimported = unpublished.filter(([name, type]) =>
+    !unitFolder(workspace.directories, { kind: "month", name, type }).stamp()
+  );
+  await announceDownloads(downloads, unimported.map(([month, type]) => ({ month, type })));
   const converting = pLimit(workspace.budget.maxProcess);
   const publishing = {
     conversion,
@@ -120,7 +118,7 @@ export async function publish(
   const targets = { signal: workspace.signal, onOutcome };
   const months = runMonthJobs(workspace, keys, (key, withRoom) => {
     const [month, type] = splitKey(key);
-    return attempt(targets, key, () => withRoom(() => new MonthPublisher(publishing, month, type).run()));
+    return attempt(targets, key, () => withRoom((room) => new MonthPublisher(publishing, month, type).run(room)));
   });
   await untilAborted(workspace.signal, months);
   // Only a dry run or --keep leaves shards, but any run may have cleared some.

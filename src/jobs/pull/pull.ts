@@ -2,16 +2,17 @@
 
 import pLimit from "p-limit";
 import { type Unmatched, unmatchedNames } from "../../engine/select/unmatched.ts";
-import { describeDump } from "../../formats/dump/dump-file.ts";
-import { type Month, type MonthChoice, resolveMonths } from "../../records/months.ts";
+import { type MonthChoice, resolveMonths } from "../../records/months.ts";
 import type { RecordType } from "../../records/schema.ts";
 import { NoDataError } from "../../runtime/errors.ts";
 import { attempt, type OnOutcome } from "../../runtime/outcomes.ts";
 import type { Download } from "../../sources/torrent/downloads.ts";
 import { isDone } from "../../store/already-done.ts";
+import { assertRoom } from "../../store/disk.ts";
 import { unitFolder } from "../../store/layout.ts";
 import type { Manifest } from "../../store/manifest.ts";
 import type { ShardFolder } from "../../store/shard-folder.ts";
+import { announceDownloads, type MonthlyDump } from "../announce.ts";
 import { type Conversion, startConversion } from "../conversion.ts";
 import { startDownloads } from "../downloads.ts";
 import { finishWriting, type Written } from "../finish-writing.ts";
@@ -19,7 +20,6 @@ import { adoptedBy, importDump, recipeOf } from "../import/import-dump.ts";
 import { runMonthJobs } from "../month-jobs.ts";
 import { refreshUnit } from "../refresh-unit.ts";
 import type { Workspace } from "../workspace.ts";
-import { announceWholeArchive } from "./whole-archive.ts";
 
 export interface PullRequest extends MonthChoice {
   types: readonly RecordType[];
@@ -30,14 +30,9 @@ export interface PullRequest extends MonthChoice {
   force: boolean;
 }
 
-export interface MonthlyDump {
-  month: Month;
-  type: RecordType;
-}
-
 export interface Pulled extends MonthlyDump {
   /** Missing where an import made the dump needless. */
-  download?: Download;
+  download?: Omit<Download, "infoHash"> & { infoHash?: string };
   manifest?: Manifest;
 }
 
@@ -56,7 +51,11 @@ function makesDumpNeedless(conversion: Conversion, folder: ShardFolder, extras: 
   return isDone(manifest, { ...recipe, removals: isEarlierList ? removals : recipe.removals, anyRevision: true });
 }
 
-async function adopt(conversion: Conversion, folder: ShardFolder, indexes: boolean): Promise<Manifest | undefined> {
+export async function adopt(
+  conversion: Conversion,
+  folder: ShardFolder,
+  indexes: boolean,
+): Promise<Manifest | undefined> {
   using _writer = await folder.lock();
   const { manifest } = await refreshUnit(conversion, folder, { upgrades: true, indexes, label: folder.path });
   const adopted = manifest && adoptedBy(manifest, "pull");
@@ -82,7 +81,8 @@ export async function pull(
   }
   const isImported = (dump: MonthlyDump): boolean =>
     conversion !== undefined && !force && makesDumpNeedless(conversion, folderOf(workspace, dump), extras);
-  if (isWholeArchive) await announceWholeArchive(downloads, dumps.filter((dump) => !isImported(dump)));
+  const bytesLeft = await announceDownloads(downloads, dumps.filter((dump) => !isImported(dump)), { isWholeArchive });
+  if (isWholeArchive) assertRoom(workspace.directories.raw, bytesLeft, workspace.minFreeBytes);
 
   const { maxDownloads, maxProcess } = workspace.budget;
   const converting = pLimit(maxProcess);
@@ -97,12 +97,21 @@ export async function pull(
       await downloads.keep(type, month);
       return { month, type, manifest: adopted };
     }
-    const download = await downloads.month(type, month, "pull");
-    if (!conversion) return { month, type, download };
-    const job = { folder, extras, indexes, force, isInStore: true, madeBy: "pull", verified: true } as const;
-    const { manifest, tally } = await converting(() =>
-      importDump(conversion, { ...job, dump: describeDump(download.path, type) })
-    );
+    if (!conversion) return { month, type, download: await downloads.month(type, month, "pull") };
+    await using opened = await downloads.open(type, month, "pull");
+    const job = {
+      dump: opened.dump,
+      folder,
+      extras,
+      indexes,
+      force,
+      isInStore: true,
+      madeBy: "pull",
+      verified: true,
+    } as const;
+    // The dump is wanted for itself too, so its download goes on whatever becomes of the conversion.
+    const { manifest, tally } = await converting(() => importDump(conversion, job)).finally(() => opened.finished);
+    const download = await opened.finished;
     if (tally) written.set(folder.path, manifest.records);
     for (const name of tally?.filledFields ?? []) filledFields.add(name);
     return { month, type, download, manifest };

@@ -1,15 +1,24 @@
 // The months of a range that the store has no whole copy of, so that a part of one never passes for all of it.
 
-import { openPart } from "../../engine/sources/segments.ts";
-import type { Part } from "../../engine/sources/part.ts";
 import type { Selection } from "../../engine/select/selection.ts";
+import type { Part } from "../../engine/sources/part.ts";
+import { openPart } from "../../engine/sources/segments.ts";
 import { ALL_TIME, intersect, type Interval, subtract } from "../../records/intervals.ts";
-import { type Month, monthInterval, monthOf, monthsBetween, REDDIT_BEGAN } from "../../records/months.ts";
+import { type Month, monthInterval, monthOf, monthRuns, monthsBetween, REDDIT_BEGAN } from "../../records/months.ts";
 import type { RecordType } from "../../records/schema.ts";
+import { spellList } from "../../runtime/wording.ts";
 
-const FIRST_MONTH: Record<RecordType, Month> = { comments: "2005-12", submissions: REDDIT_BEGAN };
+export const FIRST_MONTH: Record<RecordType, Month> = { comments: "2005-12", submissions: REDDIT_BEGAN };
 
 export type NotHeld = { type: RecordType; months: Month[] }[];
+
+export function spellMonths(notHeld: NotHeld): string {
+  const ofTypes = notHeld.map(({ type, months }) => {
+    const runs = monthRuns(months).map(([first, last]) => first === last ? first : `${first}..${last}`);
+    return `the ${type} of ${spellList(runs)}`;
+  });
+  return ofTypes.join(", and ");
+}
 
 /** The months that the request speaks of. An open end of a period is that of what is held. */
 function monthsAsked(parts: Part[], months: Month[] | undefined, period: Interval | undefined): Month[] {

@@ -1,7 +1,7 @@
 // The store or a folder of Parquet, opened for a question.
 
 import { Engine } from "../../engine/engine.ts";
-import { NO_TERMS, type Question } from "../../engine/question.ts";
+import type { Question } from "../../engine/question.ts";
 import { type Consumer, feed, type Records } from "../../engine/reading.ts";
 import { hasTextRule, type Selection } from "../../engine/select/selection.ts";
 import { type Unmatched, unmatchedOf } from "../../engine/select/unmatched.ts";
@@ -9,15 +9,11 @@ import type { Part } from "../../engine/sources/part.ts";
 import { partMayMatch } from "../../engine/sources/read-shards.ts";
 import { storeParts } from "../../engine/sources/store-parts.ts";
 import { Tally } from "../../engine/tally.ts";
-import { DERIVED_FIELDS, timeKeyOf } from "../../records/derived-fields.ts";
 import type { Month } from "../../records/months.ts";
-import { outerFieldOf } from "../../records/nested-fields.ts";
-import { CONTEXT_FIELDS, fieldNames, MATCHED, RECORD_TYPES, type RecordType } from "../../records/schema.ts";
-import { UsageError } from "../../runtime/errors.ts";
-import { log } from "../../runtime/log.ts";
-import { spellList } from "../../runtime/wording.ts";
+import { CONTEXT_FIELDS, type RecordType } from "../../records/schema.ts";
 import { Inventory } from "../../store/inventory.ts";
 import type { Workspace } from "../workspace.ts";
+import { checkFields } from "./check-fields.ts";
 import { findNotHeld, type NotHeld } from "./not-held.ts";
 
 export type Scope =
@@ -78,29 +74,8 @@ export class ShardRecords implements Records {
     if (scope.kind === "store" && scope.subreddit) this.contextScope = { subreddits: [scope.subreddit] };
   }
 
-  /** Throws for a field that no record can have, and warns of one that only some can. */
   checkFields(names: string[]): void {
-    const held = new Set(this.#stored.flatMap(({ fields }) => fields));
-    const computed = [...DERIVED_FIELDS, ...CONTEXT_FIELDS, ...hasTextRule(this.question.selection) ? [MATCHED] : []];
-    const fixed = RECORD_TYPES.flatMap((type) => fieldNames(type));
-    for (const name of new Set(names)) {
-      if ([...computed, ...fixed].includes(name) || timeKeyOf(name) || this.#stored.length === 0) continue;
-      const hasIt = ({ fields }: Part): boolean => fields.includes(name) || fields.includes(outerFieldOf(name) ?? name);
-      const types = this.#stored.filter(hasIt).map(({ type }) => type);
-      if (types.length === 0 && name === MATCHED) throw new UsageError(NO_TERMS);
-      if (types.length === 0) {
-        const known = [...new Set([...held, ...computed])].join(", ");
-        throw new UsageError(
-          `unknown field "${name}"; the fields are ${known}. A source's others are kept only by --with, on import`,
-        );
-      }
-      const lacking = this.#stored.filter((part) => types.includes(part.type) && !hasIt(part));
-      if (lacking.length) {
-        log.warn`${name} is null in ${
-          spellList(lacking.map(({ name, type }) => `${name} (${type})`))
-        }, which lack that column`;
-      }
-    }
+    checkFields(this.#stored, this.question.selection, names);
   }
 
   async read(

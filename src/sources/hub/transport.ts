@@ -13,6 +13,7 @@ import { LazyBlob } from "./lazy-blob.ts";
 /** Between requests the client hashes a batch of files, so a pause of up to this long is no stall. */
 const MAX_LOCAL_WORK_MS = 300_000;
 const RETRIES = 5;
+const PIECE_RETRIES = 3;
 const RATE_LIMIT_RETRIES = 8;
 const DEFAULT_RATE_WAIT_S = 60;
 
@@ -47,10 +48,39 @@ export class HubFailure extends Error {
 
 class Timeout extends HubFailure {}
 
+/** The Hub words a refusal under either name. */
+export function reasonIn(reply: string): string | undefined {
+  const [error, message] = ["error", "message"].map((key) =>
+    new RegExp(`"${key}"\\s*:\\s*"((?:[^"\\\\]|\\\\.)*)"`).exec(reply)?.[1]
+  );
+  return error ?? message;
+}
+
+/** Without the signature of any address, and without the token. */
+export function withoutSecrets(message: string, token: string | undefined): string {
+  const unsigned = message.replace(/(https?:\/\/[^\s?]*)\?\S*/g, "$1");
+  return token ? unsigned.replaceAll(token, "hf_…") : unsigned;
+}
+
 /** Undefined for a body that is no upload. */
 function uploadOf(body: RequestInit["body"]): LazyBlob | undefined {
   if (body instanceof Uint8Array) return LazyBlob.ofBytes(body);
   return body instanceof LazyBlob ? body : undefined;
+}
+
+/** Sends again after a broken connection or a server's error. The last reply is given whatever it says. */
+function untilTaken<Sent extends { response: Response }>(
+  send: () => Promise<Sent>,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<Sent> {
+  const attempt = async (number: number): Promise<Sent> => {
+    // p-retry would take the TypeError of a broken connection for a bug.
+    const sent = await send().catch((error) => Promise.reject(new Error(messageOf(error.cause ?? error))));
+    if (sent.response.status >= 500 && number <= PIECE_RETRIES) throw new Error(`HTTP ${sent.response.status}`);
+    return sent;
+  };
+  return pRetry(attempt, { retries: PIECE_RETRIES, minTimeout: Math.min(1000, timeoutMs / 60), signal });
 }
 
 /** One try. Once it has ended, no request of its own can start or go on, so nothing commits behind our back. */
@@ -90,17 +120,21 @@ export async function watched<Result>(
     noteProgress();
     requests++;
     try {
-      const body = upload?.watched((bytes) => {
-        noteProgress();
-        onSent?.(bytes);
-      });
       const stop = AbortSignal.any([signal, ending.signal]);
-      const response = await fetch(url, { ...init, headers, body: body ?? init.body, signal: stop });
-      // Replies are small. Reading one here keeps it under the timer.
-      const reply = await response.clone().text();
+      const send = async (): Promise<{ response: Response; reply: string }> => {
+        const body = upload?.watched((bytes) => {
+          noteProgress();
+          onSent?.(bytes);
+        });
+        const response = await fetch(url, { ...init, headers, body: body ?? init.body, signal: stop });
+        // Replies are small. Reading one here keeps it under the timer.
+        return { response, reply: await response.clone().text() };
+      };
+      // Storage knows a piece by its hash, so sending one again does no harm, and spares sending the whole batch again.
+      const { response, reply } = upload && !isHub(url) ? await untilTaken(send, timeoutMs, stop) : await send();
       if (response.status === 429) waitSeconds = secondsToWait(response.headers);
       if (response.ok || (init.method ?? "GET") === "GET") return response;
-      const reason = /"error"\s*:\s*"([^"]*)"/.exec(reply)?.[1] ?? response.statusText;
+      const reason = reasonIn(reply) ?? response.statusText;
       throw Object.assign(new Error(reason), { statusCode: response.status, url });
     } catch (error) {
       failure.reject(error);
@@ -118,7 +152,7 @@ export async function watched<Result>(
     signal.throwIfAborted();
     if (error instanceof StalledError || error instanceof HubFailure) throw error;
     const { statusCode, url = hubUrl, cause } = error as { statusCode?: number; url?: string; cause?: unknown };
-    const message = messageOf(cause ?? error).replace(/(https?:\/\/[^\s?]*)\?\S*/g, "$1").replaceAll(token, "hf_…");
+    const message = withoutSecrets(messageOf(cause ?? error), token);
     throw new HubFailure(statusCode ? `HTTP ${statusCode}: ${message}` : message, statusCode, !isHub(url), waitSeconds);
   } finally {
     ending.abort();
@@ -129,7 +163,7 @@ export async function watched<Result>(
 
 /** Tries again after transient failures and rate limits, within bounds. */
 export async function patiently<Result>(
-  { stallMs, timeoutMs }: HubOptions,
+  { stallMs, timeoutMs }: Pick<HubOptions, "stallMs" | "timeoutMs">,
   attempt: () => Promise<Result>,
 ): Promise<Result> {
   let limits = 0;
@@ -162,7 +196,8 @@ export async function patiently<Result>(
       throw new StalledError(`the Hub keeps timing out; run the same command again to resume`);
     }
     if (error instanceof HubFailure && error.isRefusal) {
-      throw new BlockedError(`the Hub refused (${error.message}); check the token and its access`);
+      const remedy = /quota|storage|limit/i.test(error.message) ? "" : "; check the token and its access";
+      throw new BlockedError(`the Hub refused (${error.message})${remedy}`);
     }
     throw error;
   }

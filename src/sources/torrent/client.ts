@@ -2,14 +2,15 @@
 
 import { messageOf } from "../../runtime/errors.ts";
 import { log } from "../../runtime/log.ts";
-import type { Meter } from "../../runtime/progress.ts";
+import { tolerateStrayErrors } from "../../runtime/stray-errors.ts";
 import type { Contacts } from "../catalog/files.ts";
-import type { LocalCopy } from "./local-copy.ts";
+import type { Copy } from "./copy.ts";
 import type { ParsedMagnet } from "./parse-torrent.d.ts";
+import { alsoGreetInPlain } from "./peers.ts";
 import { StallWatch } from "./stall.ts";
-import { Swarm } from "./swarm.ts";
-import type WebTorrent from "./webtorrent.d.ts";
+import { type OnProgress, Swarm } from "./swarm.ts";
 import type { ChunkStore } from "./webtorrent.d.ts";
+import type WebTorrent from "./webtorrent.d.ts";
 
 /** A swarm is kept this long without work, since the next file is often in the same torrent. */
 const LINGER_MS = 10_000;
@@ -42,6 +43,7 @@ const magnetOf = (infoHash: string, { trackers, webSeeds, peers }: Contacts): Pa
 
 export class TorrentClient implements AsyncDisposable {
   #client?: Promise<WebTorrent>;
+  #tolerance?: Disposable;
   readonly #joined = new Map<string, Joined>();
   /** Torrents that had no peers just now. Their other files fail at once, and do not each wait out the timeout. */
   readonly #deserted = new Map<string, { error: unknown; until: number }>();
@@ -52,6 +54,8 @@ export class TorrentClient implements AsyncDisposable {
     const Client = (await import("webtorrent")).default as unknown as typeof WebTorrent;
     const { dhtRouters, userAgent } = this.options;
     const dht = dhtRouters?.length === 0 ? false : { bootstrap: dhtRouters };
+    // Its libraries do not await all that they start, such as reading a tracker's reply.
+    this.#tolerance = tolerateStrayErrors();
     const client = new Client({
       dht,
       userAgent,
@@ -87,6 +91,7 @@ export class TorrentClient implements AsyncDisposable {
       preloadedStore: NO_STORE,
       storeCacheSlots: 0,
     });
+    alsoGreetInPlain(torrent);
     const watch = new StallWatch(torrent);
     const arrival = new Promise<Uint8Array>((resolve) =>
       torrent.on("metadata", () => {
@@ -106,8 +111,12 @@ export class TorrentClient implements AsyncDisposable {
     }
   }
 
+  isDeserted(infoHash: string): boolean {
+    return this.#deserted.has(infoHash);
+  }
+
   /** Gives the copy the pieces that it lacks. */
-  async complete(copy: LocalCopy, contacts: Contacts, meter: Meter): Promise<void> {
+  async complete(copy: Copy, contacts: Contacts, onProgress: OnProgress, signal?: AbortSignal): Promise<void> {
     const { infoHash } = copy.metadata;
     const client = await this.#clientFor(infoHash, [...contacts.trackers, ...contacts.webSeeds, ...contacts.peers]);
     const earlier = this.#joined.get(infoHash);
@@ -118,7 +127,7 @@ export class TorrentClient implements AsyncDisposable {
     clearTimeout(joined.linger);
     joined.users++;
     try {
-      await joined.swarm.complete(copy, meter, this.options.stallMs);
+      await joined.swarm.complete(copy, onProgress, this.options.stallMs, signal);
     } catch (error) {
       this.#noteFailure(infoHash, joined.swarm.watch, error);
       throw error;
@@ -138,5 +147,6 @@ export class TorrentClient implements AsyncDisposable {
     for (const { linger } of this.#joined.values()) clearTimeout(linger);
     const client = await this.#client?.catch(() => undefined);
     if (client && !client.destroyed) await new Promise<void>((resolve) => client.destroy(resolve));
+    this.#tolerance?.[Symbol.dispose]();
   }
 }

@@ -4,34 +4,18 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { ifExists, readRange, sizeOf, writeAllSync } from "../../runtime/files.ts";
 import type { Meter } from "../../runtime/progress.ts";
+import { Copy } from "./copy.ts";
 import type { Metadata, TorrentFile } from "./metadata.ts";
-import { type Overlap, overlapOf, piecesOf } from "./pieces.ts";
+import { overlapOf } from "./pieces.ts";
 
 const HASH_BUFFER_BYTES = 4 * 1024 ** 2;
 
 export class DifferentFile extends Error {}
 
-export class LocalCopy {
-  /** The pieces not yet known to be right, in order. */
-  readonly missing: Set<number>;
-  doneBytes = 0;
-
+export class LocalCopy extends Copy {
   /** Mode `fill` writes the pieces that arrive. Mode `compare` only reads, and throws DifferentFile on a mismatch. */
-  constructor(
-    readonly metadata: Metadata,
-    readonly file: TorrentFile,
-    readonly handle: Deno.FsFile,
-    readonly mode: "fill" | "compare",
-  ) {
-    this.missing = new Set(piecesOf(metadata, file));
-  }
-
-  overlap(index: number): Overlap {
-    return overlapOf(this.metadata, this.file, index);
-  }
-
-  #accept(index: number): void {
-    if (this.missing.delete(index)) this.doneBytes += this.overlap(index).length;
+  constructor(metadata: Metadata, file: TorrentFile, readonly handle: Deno.FsFile, readonly mode: "fill" | "compare") {
+    super(metadata, file);
   }
 
   /** Hashes what is on disk. A shared piece can be judged only where `pathOf` finds the other files in it. */
@@ -44,7 +28,7 @@ export class LocalCopy {
     for (const index of this.missing) {
       const { inFile, length, isWhole } = this.overlap(index);
       if (inFile + length > size) break;
-      if (await this.#hash(index, buffer, pathOf) === this.metadata.pieces[index]) this.#accept(index);
+      if (await this.#hash(index, buffer, pathOf) === this.metadata.pieces[index]) this.accept(index);
       else if (isWhole && this.mode === "compare") throw this.#differsAt(index);
       meter.done = inFile + length;
     }
@@ -75,23 +59,18 @@ export class LocalCopy {
     return new DifferentFile(`the piece at byte ${this.overlap(index).inFile} is another`);
   }
 
-  /** Takes a verified piece. It blocks, so that a slow disk slows the peers and does not fill the memory. */
-  take(index: number, piece: Uint8Array): void {
-    const { inFile, inPiece, length } = this.overlap(index);
-    const ours = piece.subarray(inPiece, inPiece + length);
+  /** It blocks, so that a slow disk slows the peers and does not fill the memory. */
+  protected keep(index: number, bytes: Uint8Array): void {
+    const { inFile, length } = this.overlap(index);
     if (this.mode === "compare") {
-      if (Buffer.compare(readRange(this.handle, inFile, length), ours) !== 0) throw this.#differsAt(index);
-    } else {
-      this.handle.seekSync(inFile, Deno.SeekMode.Start);
-      writeAllSync(this.handle, ours);
+      if (Buffer.compare(this.read(inFile, length), bytes) !== 0) throw this.#differsAt(index);
+      return;
     }
-    this.#accept(index);
+    this.handle.seekSync(inFile, Deno.SeekMode.Start);
+    writeAllSync(this.handle, bytes);
   }
 
-  /** A block for a peer, if all of it is here and right. */
-  block(index: number, offset: number, length: number): Uint8Array | undefined {
-    const ours = this.overlap(index);
-    if (this.missing.has(index) || offset < ours.inPiece || offset + length > ours.inPiece + ours.length) return;
-    return readRange(this.handle, ours.inFile + offset - ours.inPiece, length);
+  protected read(start: number, length: number): Uint8Array<ArrayBuffer> {
+    return readRange(this.handle, start, length);
   }
 }

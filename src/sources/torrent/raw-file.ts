@@ -6,7 +6,7 @@
 //     .arctic/NAME.lock
 
 import { basename, dirname, join } from "node:path";
-import { ifExists, listDirectory, syncDirectory, writeDurably } from "../../runtime/files.ts";
+import { ifExists, listDirectory, rename, syncDirectory, writeDurably } from "../../runtime/files.ts";
 import { lock } from "../../runtime/lock.ts";
 
 export type Owner = "pull" | "publish" | "extract";
@@ -75,7 +75,7 @@ export class RawFile {
   async promote(infoHash: string, owner: Owner): Promise<Receipt> {
     const receipt = receiptFor(await Deno.stat(this.partPath(infoHash)), infoHash, owner);
     await this.sign(receipt);
-    await Deno.rename(this.partPath(infoHash), this.path);
+    await rename(this.partPath(infoHash), this.path);
     await syncDirectory(dirname(this.path));
     return receipt;
   }

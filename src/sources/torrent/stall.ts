@@ -12,6 +12,8 @@ export interface Wait {
   stallMs: number;
   /** A figure that grows with progress. Only a new high counts, since a corrupt piece is fetched and dropped. */
   progress(): number;
+  /** Whether nothing is being asked for just now. */
+  isPaused?(): boolean;
   /** Why peers that are there do not help. */
   obstacle(): string;
 }
@@ -31,14 +33,14 @@ export class StallWatch {
   }
 
   /** Its timer also keeps the process alive while no socket does. */
-  async until<Result>(work: Promise<Result>, { stallMs, progress, obstacle }: Wait): Promise<Result> {
+  async until<Result>(work: Promise<Result>, { stallMs, progress, isPaused, obstacle }: Wait): Promise<Result> {
     const { promise: failure, reject } = Promise.withResolvers<never>();
     let max = progress();
     let movedAt = performance.now();
     const timer = setInterval(() => {
       if (this.torrent.destroyed) return reject(new Error("the torrent client has stopped"));
       const current = progress();
-      if (current > max) {
+      if (current > max || isPaused?.()) {
         max = current;
         movedAt = performance.now();
       } else if (performance.now() - movedAt >= stallMs) {

@@ -3,23 +3,26 @@
 // webtorrent starts with no piece and selects none. Each piece that it verifies goes to the copies that lack it, and
 // the bytes of other files in it are dropped.
 
-import type { Meter } from "../../runtime/progress.ts";
+import { untilAborted } from "../../runtime/abort.ts";
+import type { Copy } from "./copy.ts";
 import { CorruptPieces } from "./corrupt-pieces.ts";
-import type { LocalCopy } from "./local-copy.ts";
 import type { Metadata } from "./metadata.ts";
+import { alsoGreetInPlain, lookOnlyAtWanted, overtakeSlowPeers } from "./peers.ts";
 import { piecesOf, runsOf } from "./pieces.ts";
 import { StallWatch } from "./stall.ts";
-import type WebTorrent from "./webtorrent.d.ts";
 import type { ChunkStore, Torrent } from "./webtorrent.d.ts";
+import type WebTorrent from "./webtorrent.d.ts";
 
 /** How often to ask the trackers again while there is no peer. */
 const LONELY_ANNOUNCE_SECONDS = 120;
+
+export type OnProgress = (bytes: number, peers: number) => void;
 
 export class Swarm implements Disposable {
   readonly watch: StallWatch;
   readonly #torrent: Torrent;
   readonly #corrupt: CorruptPieces;
-  readonly #copies = new Map<LocalCopy, PromiseWithResolvers<void>>();
+  readonly #copies = new Map<Copy, PromiseWithResolvers<void>>();
 
   constructor(client: WebTorrent, metadata: Metadata) {
     const torrent = this.#torrent = client.add(metadata, {
@@ -32,11 +35,13 @@ export class Swarm implements Disposable {
     });
     this.watch = new StallWatch(torrent);
     this.#corrupt = new CorruptPieces(torrent);
+    alsoGreetInPlain(torrent);
+    lookOnlyAtWanted(torrent, () => this.#copies.keys().flatMap((copy) => copy.missing));
+    overtakeSlowPeers(torrent);
     torrent.on("ready", () => this.#select());
     torrent.on("noPeers", () => {
       if (!torrent.numPeers) torrent.discovery?.tracker?.update();
     });
-    // Left alone, webtorrent also fetches any piece that a choking peer offers as "allowed fast".
     const request = torrent._request.bind(torrent);
     torrent._request = (wire, index, hotswap) =>
       this.#isWanted(index) && this.#corrupt.mayAsk(wire, index) && request(wire, index, hotswap);
@@ -47,11 +52,11 @@ export class Swarm implements Disposable {
   }
 
   #isWanted(index: number): boolean {
-    for (const copy of this.#copies.keys()) if (copy.missing.has(index)) return true;
+    for (const copy of this.#copies.keys()) if (copy.wants(index)) return true;
     return false;
   }
 
-  #hasCorruptPiece({ missing }: LocalCopy): boolean {
+  #hasCorruptPiece({ missing }: Copy): boolean {
     return missing.values().some((index) => this.#corrupt.has(index));
   }
 
@@ -82,7 +87,7 @@ export class Swarm implements Disposable {
   #select(): void {
     const torrent = this.#torrent;
     if (!torrent.ready || torrent.destroyed) return;
-    const wanted = new Set(this.#copies.keys().flatMap((copy) => copy.missing));
+    const wanted = new Set(this.#copies.keys().flatMap((copy) => copy.wanted()));
     // An earlier file may have had this piece, and kept only its own bytes.
     for (const index of wanted) if (!torrent.pieces[index]) torrent._markUnverified(index);
     torrent.deselect(0, torrent.pieces.length - 1);
@@ -90,7 +95,7 @@ export class Swarm implements Disposable {
   }
 
   /** The bytes so far. It counts the blocks of unfinished pieces too, since one piece can take minutes. */
-  #received(copy: LocalCopy): number {
+  #received(copy: Copy): number {
     let bytes = copy.doneBytes;
     for (const index of this.#torrent.ready ? copy.missing : []) {
       const piece = this.#torrent.pieces[index];
@@ -100,20 +105,21 @@ export class Swarm implements Disposable {
   }
 
   /** Resolves when the copy has been given every piece that it lacks. */
-  async complete(copy: LocalCopy, meter: Meter, stallMs: number): Promise<void> {
+  async complete(copy: Copy, onProgress: OnProgress, stallMs: number, signal?: AbortSignal): Promise<void> {
     const outcome = Promise.withResolvers<void>();
     this.#copies.set(copy, outcome);
+    copy.onWantedChange = () => this.#select();
     try {
       this.#select();
-      await this.watch.until(outcome.promise, {
+      await this.watch.until(signal ? untilAborted(signal, outcome.promise) : outcome.promise, {
         stallMs,
+        isPaused: () => copy.isWaiting,
         progress: () => {
           // webtorrent leaves a piece to the fastest peer, even a barred one, and looks again only on an event.
           if (this.#hasCorruptPiece(copy)) this.#select();
-          const { numPeers } = this.#torrent;
-          meter.detail = `${numPeers} ${numPeers === 1 ? "peer" : "peers"}`;
-          meter.done = this.#received(copy);
-          return meter.done;
+          const bytes = this.#received(copy);
+          onProgress(bytes, this.#torrent.numPeers);
+          return bytes;
         },
         obstacle: () =>
           this.#hasCorruptPiece(copy)
@@ -128,7 +134,7 @@ export class Swarm implements Disposable {
   }
 
   /** New peers must not be offered a file that is closed. */
-  #withdraw({ metadata, file }: LocalCopy): void {
+  #withdraw({ metadata, file }: Copy): void {
     const torrent = this.#torrent;
     if (!torrent.ready || torrent.destroyed) return;
     for (const index of piecesOf(metadata, file)) if (!torrent.pieces[index]) torrent._markUnverified(index);

@@ -5,6 +5,13 @@ import type { ParsedMagnet } from "./parse-torrent.d.ts";
 export interface Wire {
   destroyed: boolean;
   peerChoking: boolean;
+  peerPieces: { get(index: number): boolean };
+  /** The blocks that it has been asked for and has not sent. */
+  requests: { piece: number; offset: number }[];
+  /** In bytes a second. */
+  downloadSpeed(): number;
+  interested(): void;
+  uninterested(): void;
   on(event: "piece", listener: (index: number) => void): void;
 }
 
@@ -25,16 +32,22 @@ export interface Torrent {
   numPeers: number;
   torrentFile: Uint8Array;
   /** Null for a piece that it has. */
-  pieces: ({ length: number; missing: number } | null)[];
+  pieces: ({ length: number; missing: number; cancel(block: number): void } | null)[];
   discovery?: { tracker?: { update(): void } };
   select(first: number, last: number): void;
   deselect(first: number, last: number): void;
   destroy(): void;
   on(event: "ready" | "metadata" | "noPeers", listener: () => void): void;
   on(event: "warning" | "error", listener: (error: Error) => void): void;
-  on(event: "wire", listener: (wire: Wire) => void): void;
+  on(event: "wire", listener: (wire: Wire, address?: string) => void): void;
   on(event: "verified", listener: (index: number) => void): void;
+  /** For each piece, the wire of each block that is on its way. */
+  _reservations: ((Wire | null)[] | null)[];
+  _addPeer(address: string, type: string, source: string): { secure: number } | null;
+  _hasMorePieces(count: number): boolean;
+  _hotswap(wire: Wire, index: number): boolean;
   _markUnverified(index: number): void;
+  _updateWireInterest(wire: Wire): void;
   _request(wire: Wire, index: number, hotswap: boolean): boolean;
 }
 

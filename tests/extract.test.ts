@@ -72,7 +72,7 @@ test("--pull downloads, filters and discards, but never a dump that the user pul
     box.write("subs.txt", SUBREDDITS[0])
   } --contains people --threads`;
   const { stderr, rows } = await box.ok(command, "--out study");
-  assert.match(stderr, /^this reads these 6 dumps twice/);
+  assert.match(stderr, /^this reads these 3 dumps twice/);
   assert.deepEqual(box.files("data/raw").filter((name) => name.endsWith(".zst")), ["reddit/comments/RC_2031-02.zst"]);
   assert.equal(manifest(box).inputs["comments/RC_2031-01"].source.infoHash, swarm.infoHash);
   const printed = (await box.ok(command, "--fields type,id")).rows.map(({ type, id }) => type + id);

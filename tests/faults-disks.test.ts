@@ -2,10 +2,9 @@
 
 import assert from "node:assert/strict";
 import { COMMANDS, needsOf, Scenario, shell, snapshot } from "./support/fault-scenarios.ts";
-import { execute, hasProgram, test } from "./support/sandbox.ts";
+import { CAN_MOUNT, inNamespace } from "./support/mounts.ts";
+import { test } from "./support/sandbox.ts";
 
-const inNamespace = (script) => ["unshare", "-rm", "sh", "-ec", script, "sh"];
-const CAN_MOUNT = hasProgram("unshare") && (await execute(inNamespace("mount -t tmpfs none /tmp"))).code === 0;
 const needsMounts = (name) => ({ ignore: !CAN_MOUNT || Boolean(needsOf(name).ignore) });
 
 /** Each folder moves to a tmpfs of its own while the command runs, with `spareKib` free where that is given. */

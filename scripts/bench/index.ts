@@ -21,7 +21,7 @@ import {
 } from "./harness.ts";
 import { madeOnce, printed } from "./narrow.ts";
 
-const ROWS = 12_000_000;
+export const ROWS = 12_000_000;
 const UNITS = 200;
 const MONTH = "work/months/comments/2025-01";
 const QUICK = { rounds: 11, warmGb: 0 };
@@ -30,7 +30,7 @@ const SOURCE_FIELDS =
   "id, author, subreddit, body, score, created_utc, link_id, parent_id, distinguished, author_flair_text";
 
 const milliseconds = (timing: Timing): string => `${Math.round(timing.seconds * 1000)} ms`;
-const shardsOf = (store: string): string => `'${join(store, MONTH, "*.parquet")}'`;
+export const shardsOf = (store: string): string => `'${join(store, MONTH, "*.parquet")}'`;
 const query = (store: string, flags: string): string => arctic(`query ${flags} --data-dir ${quote(store)}`);
 const bytesIn = async (path: string): Promise<number> => parseInt(await shell(`du -sb ${quote(path)}`));
 
@@ -51,7 +51,7 @@ interface Sought {
   word: string;
 }
 
-async function chooseSought(shards: string): Promise<Sought> {
+export async function chooseSought(shards: string): Promise<Sought> {
   const path = await madeOnce("index/sought", (path) => `mkdir ${path}`);
   const kept = await Deno.readTextFile(join(path, "sought.json")).catch(() => undefined);
   if (kept) return JSON.parse(kept);
@@ -66,7 +66,7 @@ async function chooseSought(shards: string): Promise<Sought> {
 }
 
 /** arctic's flags, and the condition for each peer. The peers are given names in their exact case. */
-function lookUpsOf({ subreddit, author, thread, word }: Sought): Record<string, [string, string, string?]> {
+export function lookUpsOf({ subreddit, author, thread, word }: Sought): Record<string, [string, string, string?]> {
   const wholeWord = `regexp_matches(lower(body), '(^|${NOT_WORD})${word}($|${NOT_WORD})')`;
   return {
     "a subreddit": [`--subreddit ${subreddit}`, `subreddit = '${subreddit}'`],
@@ -80,7 +80,7 @@ function lookUpsOf({ subreddit, author, thread, word }: Sought): Record<string, 
   };
 }
 
-function indexedCopy(plain: string): Promise<string> {
+export function indexedCopy(plain: string): Promise<string> {
   return madeOnce(
     "index/store",
     (path) => `cp -al ${quote(plain)} ${path}; rm ${path}/index.db; ${arctic(`index --data-dir ${path}`)}`,

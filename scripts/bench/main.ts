@@ -9,14 +9,18 @@ import { overlap } from "./overlap.ts";
 import { publish } from "./publish.ts";
 import { pull } from "./pull.ts";
 import { extract, query } from "./query.ts";
+import { remote } from "./remote.ts";
 import { startup } from "./startup.ts";
+import { swarm } from "./swarm.ts";
 
 const SUITES: Record<string, (args: string[]) => Promise<void>> = {
   convert,
   startup,
   scale,
   pull,
+  swarm,
   publish,
+  remote,
   query,
   indexing,
   lookUps,

@@ -9,11 +9,11 @@ import { arctic, BENCH_DIR, printHeader, printRow, quote, race, ratio, SCRATCH, 
 
 const NAME = "RC_2099-01.zst";
 /** As in the archive's bundle. */
-const PIECE_BYTES = 16 * 1024 ** 2;
+export const PIECE_BYTES = 16 * 1024 ** 2;
 const PIECES = 120;
 const SEEDER_PORT = 16881;
 const ARIA2 = LOOPBACK_ARIA2.slice(1).filter((flag) => !flag.startsWith("--listen-port"));
-const OFFLINE = "ARCTIC_DHT=off ARCTIC_TRACKERS=off ARCTIC_TORRENT_URL=http://127.0.0.1:1";
+export const OFFLINE = "ARCTIC_DHT=off ARCTIC_TRACKERS=off ARCTIC_TORRENT_URL=http://127.0.0.1:1";
 
 /** Random bytes, made once and kept. Returns the pieces' hashes. */
 async function makeFile(path: string): Promise<Uint8Array> {

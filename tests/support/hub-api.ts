@@ -49,7 +49,7 @@ export function resolve({ hub, repo, revision, path, headers }) {
   const commit = { "X-Repo-Commit": sha };
   const { oid, bytes, lfs } = files.get(path) ?? refuse(404, "Entry not found", "EntryNotFound", commit);
   if (!lfs) return fileAnswer(bytes, headers.range, { ...commit, ETag: `"${oid}"` });
-  const Location = hub.storage.presign(`objects/${repo.name}/${lfs.oid}`);
+  const Location = hub.storage.addressOf(repo, lfs.oid, headers.range);
   return { status: 302, headers: { ...commit, Location, "X-Linked-ETag": `"${lfs.oid}"`, "X-Linked-Size": lfs.size } };
 }
 

@@ -81,6 +81,7 @@ export async function deliver({ request, response, record, action, signal }, han
   const bytes = answer.body instanceof Uint8Array ? answer.body : toBytes(answer.body ?? "");
   const isHead = request.method === "HEAD";
   if (action === "cut" && (isHead || !bytes.length)) return request.socket.destroy();
+  if (!isHead) record.sent = bytes.length;
   response.writeHead(answer.status, { "Content-Length": bytes.length, ...answer.headers });
   if (action !== "cut") return response.end(isHead ? undefined : bytes);
   response.flushHeaders();

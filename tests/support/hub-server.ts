@@ -52,7 +52,9 @@ export class HubServer {
   missingStatus = 401;
   /** When false, LFS objects are checked as they stream and then dropped. */
   keepContent = true;
-  /** Each `{ step, method, url, bytes }`, where `bytes` is how much of its body has been read. */
+  /** Added to every request. */
+  latencyMs = 0;
+  /** Each `{ step, method, url, bytes, sent }`: how much of its body has been read, and the size of the answer. */
   requests = [];
   /** Sentences on what a careful client would not have done. */
   violations = [];
@@ -113,7 +115,7 @@ export class HubServer {
     const { method, headers } = request;
     const line = `${method} ${url.pathname}`;
     const { step, pattern, access, handle } = routes.find(({ pattern }) => pattern.test(line)) ?? NO_ROUTE;
-    const record = { step, method, url: url.href, bytes: 0 };
+    const record = { step, method, url: url.href, bytes: 0, sent: 0 };
     this.requests.push(record);
     const sent = url.href + JSON.stringify(headers);
     if (routes === STORAGE_ROUTES && [this.token, this.readToken].some((token) => sent.includes(token))) {
@@ -121,6 +123,7 @@ export class HubServer {
     }
     const number = (this.#counts.get(step) ?? 0) + 1;
     this.#counts.set(step, number);
+    if (this.latencyMs) await new Promise((resolve) => setTimeout(resolve, this.latencyMs));
     const action = await this.fault({ step, number, url: url.href });
     await deliver({ request, response, record, action, signal: this.#closing.signal }, (body) => {
       const groups = Object.entries(pattern.exec(line).groups ?? {});

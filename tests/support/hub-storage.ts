@@ -12,6 +12,8 @@ export class Storage {
   /** What each batch announced, by the number in its URLs. */
   uploads = [];
   xorbs = new Map();
+  /** To raise it makes every address for a download expire. */
+  epoch = 0;
 
   constructor(hub) {
     this.hub = hub;
@@ -19,6 +21,12 @@ export class Storage {
 
   presign(path) {
     return `${this.hub.storageUrl}/${path}?X-Amz-Signature=${SIGNATURE}`;
+  }
+
+  /** As on the real Hub, an address that was asked for with a range serves that range alone. */
+  addressOf(repo, oid, range) {
+    const terms = new URLSearchParams({ epoch: this.epoch, ...range && { range } });
+    return `${this.presign(`objects/${repo.name}/${oid}`)}&${terms}`;
   }
 
   async batch({ repo, body }) {
@@ -107,7 +115,9 @@ export class Storage {
     return json({});
   }
 
-  download({ name, oid, headers }) {
+  download({ name, oid, headers, url: { searchParams } }) {
+    if (Number(searchParams.get("epoch")) !== this.epoch) refuse(403, "Request has expired");
+    if (searchParams.has("range") && searchParams.get("range") !== headers.range) refuse(403, "Another range");
     const { bytes } = this.hub.repo(name)?.objects.get(oid) ?? {};
     return bytes ? fileAnswer(bytes, headers.range, { ETag: `"${oid}"` }) : refuse(404, "The content is not kept");
   }

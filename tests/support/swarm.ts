@@ -7,6 +7,7 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import bencode from "bencode";
+import { startLibtorrent } from "./libtorrent.ts";
 import { execute, hasProgram, until } from "./sandbox.ts";
 import { Tracker } from "./tracker.ts";
 
@@ -86,6 +87,13 @@ export async function seed(box, files, { udp = false, seeders = 1, serve, flags,
   const torrent = box.path(box.write(join(folder, "seeded.torrent"), bytes));
   const running = [];
   let made = 0;
+  const copyFiles = (serve) => {
+    const directory = join(folder, `seeder-${made++}`);
+    for (const [path, content] of Object.entries({ ...files, ...serve })) {
+      box.write(join(directory, options.name ?? "reddit", path), content);
+    }
+    return box.path(directory);
+  };
   const swarm = {
     torrent,
     bytes,
@@ -93,11 +101,14 @@ export async function seed(box, files, { udp = false, seeders = 1, serve, flags,
     tracker,
     magnet: `magnet:?xt=urn:btih:${infoHash}&tr=${encodeURIComponent(announce)}`,
     async addSeeder({ serve, flags } = {}) {
-      const directory = join(folder, `seeder-${made++}`);
-      for (const [path, content] of Object.entries({ ...files, ...serve })) {
-        box.write(join(directory, options.name ?? "reddit", path), content);
-      }
-      running.push(await startSeeder({ tracker, torrent, infoHash, directory: box.path(directory), flags }));
+      running.push(await startSeeder({ tracker, torrent, infoHash, directory: copyFiles(serve), flags }));
+    },
+    /** Each peer may have `serve`, `chokes`, `plain` and `bytesPerSecond`. The result stops them. */
+    async addLibtorrent(...peers) {
+      const shared = copyFiles();
+      const placed = peers.map(({ serve, ...peer }) => ({ ...peer, directory: serve ? copyFiles(serve) : shared }));
+      running.push(await startLibtorrent(swarm, placed));
+      return running.at(-1);
     },
     async stopSeeders() {
       await Promise.all(running.splice(0).map((seeder) => seeder.stop()));

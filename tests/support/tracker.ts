@@ -27,6 +27,11 @@ export class Tracker {
     return [...this.#swarms.get(infoHash) ?? []].filter(([, isSeeder]) => isSeeder).map(([port]) => port);
   }
 
+  /** Lists a seeder that does not announce itself. */
+  list(infoHash, port) {
+    this.#swarms.getOrInsert(infoHash, new Map()).set(port, true);
+  }
+
   forget(infoHash, port) {
     this.#swarms.get(infoHash)?.delete(port);
   }

@@ -32,7 +32,7 @@ export type Description = Omit<
 export type RowsToWrite = AsyncIterable<Pick<PartialResult, "batch" | "skipped">>;
 
 /** Takes each shard as it is written. The conversion waits for it. */
-export interface ShardWatcher {
+export interface ShardWatcher extends Pick<ShardWriting, "maxShardBytes"> {
   add(shard: Shard, directory: string): Promise<void>;
   /** The shards are about to move from that directory. */
   drain(): Promise<void>;
@@ -97,6 +97,7 @@ export function writeFolder(pool: Pool, writing: FolderWriting, rows: RowsToWrit
       type,
       fields: schemaOf(type, extras),
       shardRows,
+      maxShardBytes: watcher?.maxShardBytes,
       census,
       firstShard: shards.length,
       onIndex: (written) => index = written,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { pMapIterable } from "p-map";
 import type { EncodedGroup } from "../../formats/parquet/group-writer.ts";
-import { cutRowGroups, type GroupLimits, type PendingGroup } from "../../formats/parquet/row-groups.ts";
+import { cutRowGroups, type GroupLimits, type PendingGroup, USUAL_LIMITS } from "../../formats/parquet/row-groups.ts";
 import { ShardFile } from "../../formats/parquet/shard-file.ts";
 import type { Batch } from "../../records/batch.ts";
 import type { Census } from "../../records/census.ts";
@@ -17,6 +17,8 @@ export interface ShardWriting {
   type: RecordType;
   fields: Field[];
   shardRows: number;
+  /** A shard ends early once it has this many bytes. It may have twice as many by then. */
+  maxShardBytes?: number;
   census: Census;
   /** The number of the first shard. */
   firstShard: number;
@@ -40,12 +42,14 @@ export function writeShards(pool: Pool, batches: AsyncIterable<Batch>, writing: 
 export async function* writeEncoded<Encoded extends EncodedGroup>(
   pool: Pool,
   batches: AsyncIterable<Batch>,
-  { directory, fields, shardRows, census, firstShard }: ShardWriting,
-  { limits, encode, onWritten }: GroupEncoding<Encoded>,
+  { directory, fields, shardRows, maxShardBytes = Infinity, census, firstShard }: ShardWriting,
+  { limits: wanted = USUAL_LIMITS, encode, onWritten }: GroupEncoding<Encoded>,
 ): AsyncGenerator<Shard> {
   const concurrency = Math.min(pool.size, MAX_GROUPS_AHEAD);
+  const limits = { ...wanted, bytes: Math.min(wanted.bytes, maxShardBytes) };
   const groups = pMapIterable(cutRowGroups(batches, shardRows, limits), encode, { concurrency });
   let count = firstShard;
+  let rows = 0;
   let file: ShardFile | undefined;
   const finish = async (open: ShardFile): Promise<Shard> => {
     using closing = open;
@@ -59,7 +63,8 @@ export async function* writeEncoded<Encoded extends EncodedGroup>(
       census.add(group.census);
       const start = await file.append(group);
       onWritten?.(group, start);
-      if (file.rows === shardRows) yield await finish(file);
+      rows += group.rows;
+      if (rows % shardRows === 0 || file.bytes >= maxShardBytes) yield await finish(file);
     }
     if (file) yield await finish(file);
   } finally {

@@ -11,7 +11,7 @@ export interface GroupLimits {
   bytes: number;
 }
 
-const USUAL_LIMITS: GroupLimits = { rows: 100_000, bytes: 32 * 1024 * 1024 };
+export const USUAL_LIMITS: GroupLimits = { rows: 100_000, bytes: 32 * 1024 * 1024 };
 
 export interface PendingGroup {
   batches: Batch[];

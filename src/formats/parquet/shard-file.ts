@@ -31,7 +31,7 @@ export class ShardFile implements Disposable {
   readonly #hash = createHash("sha256");
   readonly #groups: RowGroup[] = [];
   readonly #indexedChunks: IndexedChunk[] = [];
-  #size = 0;
+  bytes = 0;
 
   /** It takes over the file, which must be empty. */
   constructor(file: Deno.FsFile, readonly fields: Field[]) {
@@ -40,7 +40,7 @@ export class ShardFile implements Disposable {
 
   async #write(bytes: Uint8Array): Promise<void> {
     this.#hash.update(bytes);
-    this.#size += bytes.length;
+    this.bytes += bytes.length;
     await writeAll(this.#file, bytes);
   }
 
@@ -55,8 +55,8 @@ export class ShardFile implements Disposable {
   /** Resolves to where the group starts in the file. */
   async append({ bytes, rows, columns, pageIndexes = [] }: EncodedGroup): Promise<number> {
     this.#checkTypes(columns);
-    if (this.#size === 0) await this.#write(MAGIC);
-    const groupStart = this.#size;
+    if (this.bytes === 0) await this.#write(MAGIC);
+    const groupStart = this.bytes;
     const start = BigInt(groupStart);
     const chunks = columns.map((column) => placeColumn(column, start));
     pageIndexes.forEach((pageIndex, place) => {
@@ -80,7 +80,7 @@ export class ShardFile implements Disposable {
 
   async finish(): Promise<{ bytes: number; sha256: string }> {
     const footer = new ByteWriter();
-    writePageIndexes(footer, this.#size, this.#indexedChunks);
+    writePageIndexes(footer, this.bytes, this.#indexedChunks);
     writeMetadata(footer, {
       version: 1,
       schema: [{ name: "schema", num_children: this.fields.length }, ...this.fields.map(schemaElement)],
@@ -93,7 +93,7 @@ export class ShardFile implements Disposable {
     footer.appendBytes(MAGIC);
     await this.#write(footer.getBytes());
     await this.#file.sync();
-    return { bytes: this.#size, sha256: this.#hash.digest("hex") };
+    return { bytes: this.bytes, sha256: this.#hash.digest("hex") };
   }
 
   [Symbol.dispose](): void {

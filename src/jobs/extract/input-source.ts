@@ -47,7 +47,7 @@ async function openDumps(
     find: (types) => findInputs({ ...choice, given, types, pulls }, downloads),
     async announce(inputs, { readsAgain }): Promise<void> {
       const months = inputs.flatMap(({ dump: { month, type }, isOnDisk }) =>
-        month && !isOnDisk ? [{ month, type }] : []
+        month && !isOnDisk && downloads.catalog.has(type, month) ? [{ month, type }] : []
       );
       if (!pulls || months.length === 0) return;
       const staying = "Each stays on disk between the passes while three times its size is free";

@@ -6,7 +6,7 @@ import type { RemotePart, RemoteShards } from "../../engine/remote/remote-groups
 import type { DumpFile } from "../../formats/dump/dump-file.ts";
 import { monthlyDumpName, parseDumpName } from "../../records/dump-names.ts";
 import { ALL_TIME, intersect, type Interval } from "../../records/intervals.ts";
-import { type Month, monthInterval, monthOf, monthsBetween } from "../../records/months.ts";
+import { monthInterval, monthOf, monthsBetween } from "../../records/months.ts";
 import { partitionOf } from "../../records/partitions.ts";
 import { fieldNames, type RecordType } from "../../records/schema.ts";
 import { digestOf } from "../../runtime/hash.ts";
@@ -76,24 +76,24 @@ export class RemoteDataset {
     const { reader, ledger } = this;
     if (!ledger) return;
     const first = period[0] === ALL_TIME[0] ? undefined : monthOf(Math.max(0, period[0]));
-    const last = period[1] === ALL_TIME[1] ? undefined : monthOf(Math.min(period[1] - 1, Date.now() / 1000));
+    const last = period[1] === ALL_TIME[1] ? undefined : monthOf(period[1] - 1);
     const isInScope = (key: MonthKey): boolean => {
       const [month, type] = splitKey(key);
       return types.includes(type) && monthFolder(key).startsWith(reader.address.path) &&
         !(month < first! || month > last!) && month >= FIRST_MONTH[type];
     };
     const held = [...ledger.rows.keys()].map((key) => splitKey(key)[0]).sort();
-    const lackingUpTo = (end: Month | undefined): MonthKey[] =>
-      monthsBetween(first ?? held[0] ?? "9999-12", last ?? end ?? "").flatMap((month) =>
-        types.map((type): MonthKey => `${month} ${type}`)
-      )
-        .filter((key) => isInScope(key) && !ledger.rows.has(key));
+    const lastPossible = [monthOf(Date.now() / 1000), ...held.slice(-1)].sort().at(-1)!;
+    const lastExpected = [last ?? held.at(-1) ?? "", lastPossible].sort()[0];
+    const unlisted = monthsBetween(first ?? held[0] ?? lastPossible, lastExpected)
+      .flatMap((month) => types.map((type): MonthKey => `${month} ${type}`))
+      .filter((key) => isInScope(key) && !ledger.rows.has(key));
     const isOpenEnded = last === undefined && !/\d\d\/\d\d$/.test(reader.address.path);
-    if (!isOpenEnded && lackingUpTo(held.at(-1)).length === 0) return;
+    if (!isOpenEnded && unlisted.length === 0 && !(last! > lastExpected)) return;
 
     const { records } = parseLedger(undefined, await reader.readText(RECORDS_FILE));
     const unfinished = [...records.keys()].filter((key) => isInScope(key) && !ledger.rows.has(key));
-    const lacking = lackingUpTo(held.at(-1)).filter((key) => !unfinished.includes(key));
+    const lacking = unlisted.filter((key) => !unfinished.includes(key));
     const { repo } = reader.address;
     if (lacking.length) log.warn`${repo} lacks ${spellMonths(byType(lacking))}`;
     if (unfinished.length) {

@@ -26,6 +26,7 @@ const BATCH_SHARDS = 50;
 const BATCH_BYTES = 2e9;
 /** Two batches of a quarter of the disk, each over by a shard, and the shard that is being written. */
 const MIN_SHARDS_ON_DISK = 8;
+const MIN_SHARD_BYTES = 256 * 1024;
 export const MAX_FOLDER_FILES = 10_000;
 const MAX_REPO_FILES = 100_000;
 
@@ -65,6 +66,12 @@ export class MonthUpload implements ShardWatcher {
   #uploading: Promise<void> = Promise.resolve();
 
   constructor(readonly options: UploadOptions) {}
+
+  /** Only a very small disk makes shards smaller. A power of two, so that a later run there makes the same ones. */
+  get maxShardBytes(): number {
+    const { consumes, diskBytes } = this.options;
+    return consumes ? 2 ** Math.floor(Math.log2(Math.max(MIN_SHARD_BYTES, diskBytes / 4))) : Infinity;
+  }
 
   #pathOf({ name }: Shard): string {
     return `${monthFolder(this.options.key)}/${name}`;

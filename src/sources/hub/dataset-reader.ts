@@ -71,12 +71,9 @@ export class DatasetReader {
     const { status, body } = reply;
     if (status < 400 || isHub && reply.headers.get("X-Error-Code") === "EntryNotFound") return reply;
     const reason = withoutSecrets(reasonIn(new TextDecoder().decode(body)) ?? "no reason given", token);
-    throw new HubFailure(
-      `${this.address.repo}: HTTP ${status}: ${reason}`,
-      status,
-      !isHub,
-      secondsToWait(reply.headers),
-    );
+    const mayHaveExpired = !isHub && status !== 404 && status !== 416;
+    const message = `${this.address.repo}: HTTP ${status}: ${reason}`;
+    throw new HubFailure(message, status, mayHaveExpired, secondsToWait(reply.headers));
   }
 
   /** It follows the Hub's redirects as far as they stay on the Hub. */

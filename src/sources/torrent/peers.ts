@@ -25,8 +25,10 @@ export function alsoGreetInPlain(torrent: Torrent): void {
 export function lookOnlyAtWanted(torrent: Torrent, wanted: () => IteratorObject<number>): void {
   // It only decides whether to take the "allowed fast" pieces of a peer that chokes, and those are of other files.
   torrent._hasMorePieces = () => true;
-  torrent._updateWireInterest = (wire) =>
-    wanted().some((index) => wire.peerPieces.get(index)) ? wire.interested() : wire.uninterested();
+  // Interest is never withdrawn: between two files that would get us choked, until the peer's next round.
+  torrent._updateWireInterest = (wire) => {
+    if (!wire.amInterested && wanted().some((index) => wire.peerPieces.get(index))) wire.interested();
+  };
 }
 
 /** A peer with nothing left to ask for takes over the blocks of one at under half its best speed. */

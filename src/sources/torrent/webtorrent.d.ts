@@ -10,8 +10,8 @@ export interface Wire {
   requests: { piece: number; offset: number }[];
   /** In bytes a second. */
   downloadSpeed(): number;
+  amInterested: boolean;
   interested(): void;
-  uninterested(): void;
   on(event: "piece", listener: (index: number) => void): void;
 }
 

@@ -6,29 +6,32 @@ import { escapeNonAscii } from "./ascii.ts";
 import { lazyBuiltIns } from "./built-ins.ts";
 import { deferredDuckDb } from "./duckdb-addon.ts";
 import { nodeInterop } from "./node-interop.ts";
+import { packedLibraries } from "./packed.ts";
 import { inlineWasm } from "./wasm.ts";
+
+const PLUGINS = [nodeInterop, lazyBuiltIns, deferredDuckDb, inlineWasm];
+const OPTIONS: esbuild.BuildOptions = {
+  absWorkingDir: ROOT,
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  conditions: ["deno"],
+  // Otherwise a tsconfig.json in any folder above the checkout would apply.
+  tsconfigRaw: {},
+  // Not `minifySyntax`, which rewrites statements to save little. In the esbuild of `deno bundle` it inlines a
+  // `using` variable that is read once, which is then never disposed.
+  minifyWhitespace: true,
+  minifyIdentifiers: true,
+  // Templates become strings, which `escapeNonAscii` cannot change the meaning of.
+  supported: { "template-literal": false },
+  logLevel: "error",
+  plugins: PLUGINS,
+};
 
 export async function bundleText(entry: string): Promise<string> {
   try {
-    const { outputFiles } = await esbuild.build({
-      entryPoints: [entry],
-      absWorkingDir: ROOT,
-      bundle: true,
-      write: false,
-      format: "esm",
-      platform: "node",
-      conditions: ["deno"],
-      // Otherwise a tsconfig.json in any folder above the checkout would apply.
-      tsconfigRaw: {},
-      // Not `minifySyntax`, which rewrites statements to save little. In the esbuild of `deno bundle` it inlines a
-      // `using` variable that is read once, which is then never disposed.
-      minifyWhitespace: true,
-      minifyIdentifiers: true,
-      // Templates become strings, which `escapeNonAscii` cannot change the meaning of.
-      supported: { "template-literal": false },
-      logLevel: "error",
-      plugins: [nodeInterop, lazyBuiltIns, deferredDuckDb, inlineWasm],
-    });
+    const plugins = [packedLibraries(OPTIONS), ...PLUGINS];
+    const { outputFiles } = await esbuild.build({ ...OPTIONS, entryPoints: [entry], write: false, plugins });
     return escapeNonAscii(outputFiles[0].text);
   } finally {
     await esbuild.stop();

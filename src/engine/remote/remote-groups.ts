@@ -51,8 +51,8 @@ const FOOTERS_AHEAD = 16;
 const DIRECTORIES_AT_ONCE = 256;
 const MAX_EAGER_GROUPS = 2;
 /** This share of an index, at its end, has its header and the places of its sections. */
-const TAIL_SHARE = 1 / 256;
-const TAIL_BYTES = [16 * 1024, 2 ** 20];
+const TAIL_SHARE = 1 / 128;
+const TAIL_BYTES = [16 * 1024, 4 * 2 ** 20];
 
 export class GroupLister {
   constructor(readonly part: RemotePart, readonly selection: Selection, readonly onFetched: Fetcher["onFetched"]) {}

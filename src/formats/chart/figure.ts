@@ -1,10 +1,7 @@
 // A count as an SVG figure: lines over time, or else bars.
 
 import truncate from "cli-truncate";
-import { BarChart, LineChart } from "echarts/charts";
-import { GridComponent, LegendComponent } from "echarts/components";
-import { type EChartsCoreOption, init, use } from "echarts/core";
-import { SVGRenderer } from "echarts/renderers";
+import { type EChartsCoreOption, init } from "./echarts.ts";
 import stringWidth from "string-width";
 import { type CountRow, labelOf, type Trend } from "./series.ts";
 
@@ -52,7 +49,6 @@ function measureAxis(measure: string): object {
 }
 
 function draw(option: EChartsCoreOption, height: number): string {
-  use([BarChart, LineChart, GridComponent, LegendComponent, SVGRenderer]);
   const chart = init(null, null, { renderer: "svg", ssr: true, width: WIDTH, height });
   chart.setOption({ animation: false, backgroundColor: "#ffffff", textStyle: TEXT, ...option });
   const svg = chart.renderToSVGString();

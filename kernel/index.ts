@@ -16,7 +16,9 @@ export { splitLines, splitWords } from "./split-words";
 export { addTerm, findWords, makeWordFinder } from "./whole-words";
 export { countValid, findMinMax, numberValues, takeRows } from "./dictionary";
 export { decodeEntities } from "./entities";
-export { formatRows, takeGuardedCells } from "./format";
+export { formatRows, mayHaveControls, takeGuardedCells } from "./format";
+export { absoluteLinks, completePermalinks } from "./links";
+export { markNameSigns } from "./name-signs";
 export {
   addGroups,
   clearGroupTable,

@@ -74,3 +74,21 @@ test("output to a full disk is a failure", async (box) => {
   const wrap = inNamespace(`mount -t tmpfs -o size=4k none run/out; exec "$@" > run/out/rows`);
   assertFailed(await box.run("query", { wrap }), /disk is full.*standard output.*make room/);
 }, needsMounts());
+
+test("a rename that is blocked for a moment, as on Windows, is tried again", async (box) => {
+  box.usePrelude(`{
+    const { rename } = Deno;
+    const seen = new Set();
+    const blocked = new Deno.errors.PermissionDenied("Access is denied. (os error 5)");
+    Deno.renameSync = () => { throw blocked; };
+    Deno.rename = (from, to) => seen.has(from) ? rename(from, to) : Promise.reject(seen.add(from) && blocked);
+  }`);
+  await box.ok("process", box.write("RC_x.jsonl", '{"id":"a","body":"kept"}\n'));
+  assert.equal((await box.ok("query")).rows[0].body, "kept");
+});
+
+test("a path that Deno keeps from us is refused, with the way round", async (box) => {
+  const { stderr } = await box.exits(1, "process /dev/stdin --type comments");
+  assert.match(stderr, /\/dev\/stdin.* - /);
+  assert.doesNotMatch(stderr, /Requires all access/);
+});

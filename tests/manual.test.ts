@@ -5,10 +5,11 @@ import { parse } from "csv-parse/sync";
 import { commandReference } from "../scripts/command-reference.ts";
 import { permissionFlags, ROOT } from "../scripts/launch.ts";
 import { buildTree } from "../src/cli/tree.ts";
+import { BOTS } from "../src/engine/select/bots.ts";
 import { ApiServer, comments } from "./support/api-server.ts";
 import { HubServer } from "./support/hub-server.ts";
 import { dumpPath, hubRows, ledger } from "./support/publishing.ts";
-import { execute, jsonl, test, zstd } from "./support/sandbox.ts";
+import { execute, jsonl, parseJsonl, PYTHON, test, zstd } from "./support/sandbox.ts";
 import { NEEDS_ARIA2, seed, serveFiles } from "./support/swarm.ts";
 
 const read = (path) => Deno.readTextFileSync(join(ROOT, path));
@@ -18,7 +19,8 @@ const PAGES = [
 ];
 const shellBlocks = (page) => Array.from(read(page).matchAll(/```sh\n(.*?)```/gs), ([, block]) => block);
 
-Deno.test("the command reference and the permission list are current", () => {
+Deno.test("the command reference, the bots and the permission list are current", () => {
+  assert.deepEqual(/leaves out (AutoModerator[^.]*)/.exec(read("docs/selecting.md"))[1].split(/,\s|\sand\s/), BOTS);
   assert.equal(read("docs/commands.md"), commandReference(), "run: deno task reference");
   for (const flag of permissionFlags("arctic").slice(1)) {
     assert.ok(read("docs/installing.md").replaceAll("'", "").includes(flag), flag);
@@ -56,7 +58,7 @@ Deno.test("every example in the manual and in --help is a valid command line", (
 
 test("the recipes run, one after the other", async (box) => {
   const JANUARY = 1_704_067_200;
-  const where = { subreddit: "AskHistorians", link_id: "t3_p" };
+  const where = { subreddit: "AskHistorians", link_id: "t3_p", parent_id: "t3_p" };
   const january = [
     ...comments(20, JANUARY, 60, { ...where, body: "Plague, 疫病 😷" }),
     ...comments(1, JANUARY + 9, 1, { ...where, author: "some_user" }),
@@ -67,6 +69,7 @@ test("the recipes run, one after the other", async (box) => {
     [dumpPath("submissions", "2024-01")]: [{
       id: "p",
       title: "A question",
+      author: "asker",
       subreddit: "AskHistorians",
       created_utc: JANUARY,
     }],
@@ -100,6 +103,24 @@ test("the recipes run, one after the other", async (box) => {
     24,
   ]);
   assert.match(box.read("sample.jsonl"), /"author":"anon_/);
+  assert.deepEqual(table("trend.csv").map((row) => Object.values(row).slice(0, 4).join()), [
+    "2024-01,plague,20,21",
+    "2024-01,black death,0,21",
+    "2024-02,black death,0,2",
+    "2024-02,plague,0,2",
+  ]);
+  assert.match(box.read("trend.svg"), /<svg.*black death/s);
+  const [annotated] = (await box.ok("query corpus --fields submission_title,parent_text")).rows;
+  assert.deepEqual(annotated, { submission_title: "A question", parent_text: "A question" });
+  assert.deepEqual(parseJsonl(box.read("elsewhere.jsonl")), [{ subreddit: "Test", records: 5 }]);
+  const counts = ["top", "authors", "each"].map((name) => parseJsonl(box.read(`${name}.jsonl`)).length);
+  assert.deepEqual(counts, [1, 3, 26]);
+  if (PYTHON) {
+    const script = `import networkx, pandas
+print(sorted(networkx.from_pandas_edgelist(pandas.read_csv("edges.csv"), edge_attr=True, create_using=networkx.DiGraph).edges(data="weight")))`;
+    const { stdout } = await execute([PYTHON, "-c", script], { cwd: box.dir });
+    assert.equal(stdout, "[('Someone', 'asker', 20), ('some_user', 'asker', 1)]\n");
+  }
   assert.equal(ledger(hub).length, 4);
   assert.equal((await hubRows(hub, "comments", "2024-01")).length, 25);
 }, NEEDS_ARIA2);

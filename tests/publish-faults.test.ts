@@ -124,6 +124,19 @@ for (const [transfer, stalling] of [["basic", "put"], ["multipart", "part"], ["x
   });
 }
 
+test("one failed Xet request is sent again by itself, and a refusal is given in the Hub's words", async (box) => {
+  await using hub = Object.assign(await HubServer.start(box), { transfer: "xet" });
+  const expected = bring(box, "comments", "2031-01", 100);
+  hub.fault = ({ step }) => step === "batch" ? { status: 403, body: { message: "Storage limit reached" } } : undefined;
+  assert.match((await box.exits(5, PUBLISH)).stderr, /Storage limit reached/);
+
+  hub.requests.length = 0;
+  hub.fault = ({ step, number }) => step === "xorb" ? { 1: "drop", 2: { status: 503 } }[number] : undefined;
+  await box.ok(PUBLISH, "--timeout 6s");
+  assert.equal(hub.requests.filter(({ step }) => step === "batch").length, 1);
+  assert.deepEqual(await hubRows(hub, "comments", "2031-01"), expected);
+});
+
 test("a slow but moving upload is no stall", async (box) => {
   await using hub = await HubServer.start(box);
   const records = Array.from({ length: 100 }, (_, id) => ({ id, body: randomBytes(400_000).toString("base64") }));

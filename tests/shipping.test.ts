@@ -109,8 +109,8 @@ test("the action's script sets up a release, and refuses one whose checksum diff
   await using site = serveFiles({
     "/latest/download/arctic-linux-x64": executable,
     "/latest/download/SHA256SUMS": SHA256SUMS,
-    "/download/v0/arctic-linux-x64": executable + "#",
-    "/download/v0/SHA256SUMS": SHA256SUMS,
+    "/download/v0.1.0/arctic-linux-x64": executable + "#",
+    "/download/v0.1.0/SHA256SUMS": SHA256SUMS,
   });
   const runner = {
     RUNNER_OS: "Linux",
@@ -120,13 +120,14 @@ test("the action's script sets up a release, and refuses one whose checksum diff
     RELEASES: site.url,
     DUCKDB: "false",
   };
-  const setUp = (VERSION) =>
+  const setUp = (VERSION, ACTION_REF = "main") =>
     execute(["bash", join(ROOT, "scripts/set-up-release.sh")], {
       clearEnv: true,
-      env: { ...box.env, ...runner, VERSION },
+      env: { ...box.env, ...runner, VERSION, ACTION_REF },
     });
-  assert.match((await setUp("v0")).stderr, /does not match/);
-  assert.equal((await setUp("latest")).code, 0);
+  assert.match((await setUp("v0.1.0")).stderr, /does not match/);
+  assert.match((await setUp("", "v0.1.0")).stderr, /does not match/);
+  assert.equal((await setUp("")).code, 0);
   box.launcher = [join(box.read("path.txt").trim(), "arctic")];
   assert.equal((await box.ok("process", box.write("RC_x.jsonl", jsonl(lines)))).rows[0].records, 300);
 }, { ignore: !hasProgram("curl") });

@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
 import { parseDumpName } from "../../src/records/dump-names.ts";
-import { type Field, schemaOf } from "../../src/records/schema.ts";
+import { type Field, RECORD_TYPES, schemaOf } from "../../src/records/schema.ts";
+import { clickhouse } from "./clickhouse.ts";
 import {
   arctic,
   assertSameRows,
@@ -17,6 +18,7 @@ import {
 } from "./harness.ts";
 
 const RAM_FILE = "/dev/shm/arctic-bench.jsonl";
+const CLICKHOUSE_TYPES: Record<string, string> = { text: "String", int64: "Int64", boolean: "Bool" };
 const SQL_TYPES: Record<string, string> = { text: "VARCHAR", int64: "BIGINT", boolean: "BOOLEAN" };
 
 /** DuckDB cannot open a 2 GiB window, and is faster from a RAM disk than from a pipe. */
@@ -34,27 +36,52 @@ function peer(dump: string, fields: Field[]): string {
   return `zstd -qdf --long=31 ${quote(dump)} -o ${RAM_FILE}; ${copy}; rm ${RAM_FILE}`;
 }
 
-/** Races on the given dumps, or on generated ones. */
+/** ClickHouse reads from a RAM disk too, and is told the same columns. */
+function secondPeer(house: Awaited<ReturnType<typeof clickhouse>>, dump: string, fields: Field[]): string {
+  const columns = fields.filter((field) => !field.derivation)
+    .map(({ name, type }) => `${name} Nullable(${CLICKHOUSE_TYPES[type]})`);
+  const select = fields.map(({ name, key, derivation }) => {
+    if (derivation === "length") return `toInt32(lengthUTF8(${key})) AS ${name}`;
+    return derivation ? `toDateTime64(${key}, 3) AS ${name}` : name;
+  });
+  const source = `file('${RAM_FILE}', JSONEachRow, '${columns}')`;
+  const insert = `INSERT INTO FUNCTION file('out.parquet', Parquet) SELECT ${select} FROM ${source}
+    SETTINGS output_format_parquet_compression_method = 'zstd'`;
+  return `zstd -qdf --long=31 ${quote(dump)} -o ${RAM_FILE}; ${house("database", "CSV", insert)}; rm ${RAM_FILE}`;
+}
+
+/** The real sample, where `ARCTIC_TEST_REAL_DATA` names its folder. */
+function realDumps(): string[] {
+  const folder = Deno.env.get("ARCTIC_TEST_REAL_DATA");
+  return folder ? RECORD_TYPES.map((type) => join(folder, `sample2016_${type}.zst`)) : [];
+}
+
+/** Races on the given dumps, or on generated ones and the real sample. */
 export async function convert(given: string[]): Promise<void> {
   const dumps = given.length ? given : [
     await dumpOf("comments", "2025-01", 1_500_000),
     await dumpOf("submissions", "2025-01", 400_000),
     await dumpOf("comments", "2012-01", 2_000_000),
+    ...realDumps(),
   ];
+  const house = await clickhouse();
   printHeader(
     "Input",
     "arctic",
     "DuckDB",
     "Speed-up",
+    "ClickHouse",
     "`zstd -t`",
     "Of that",
     "Size to DuckDB's",
     "Peak over `zstd -t`",
   );
   for (const dump of dumps) {
-    const { ours, theirs, floor } = await race({
+    const fields = schemaOf(parseDumpName(dump).type!);
+    const { ours, theirs, click, floor } = await race({
       ours: arctic(`process ${quote(dump)} --out .`),
-      theirs: peer(dump, schemaOf(parseDumpName(dump).type!)),
+      theirs: peer(dump, fields),
+      click: secondPeer(house, dump, fields),
       floor: `zstd -qt --long=31 ${quote(dump)}`,
     });
     const files = [join(SCRATCH, "ours", "*", "*.parquet"), join(SCRATCH, "theirs", "out.parquet")];
@@ -70,6 +97,7 @@ export async function convert(given: string[]): Promise<void> {
       seconds(ours),
       seconds(theirs),
       ratio(theirs.seconds, ours.seconds),
+      seconds(click),
       seconds(floor),
       ratio(ours.seconds, floor.seconds),
       ratio(ourBytes, theirBytes),

@@ -8,7 +8,7 @@ import { indexing, lookUpGrowth, lookUps, scans } from "./index.ts";
 import { overlap } from "./overlap.ts";
 import { publish } from "./publish.ts";
 import { pull } from "./pull.ts";
-import { extract, query } from "./query.ts";
+import { extract, outputs, query } from "./query.ts";
 import { remote } from "./remote.ts";
 import { startup } from "./startup.ts";
 import { swarm } from "./swarm.ts";
@@ -22,6 +22,7 @@ const SUITES: Record<string, (args: string[]) => Promise<void>> = {
   publish,
   remote,
   query,
+  outputs,
   indexing,
   lookUps,
   lookUpGrowth,

@@ -55,6 +55,24 @@ export async function query(): Promise<void> {
   }
 }
 
+/** Other ways to print a month, beside the plain export. Takes a store of your own too. */
+export async function outputs([given]: string[]): Promise<void> {
+  const store = given ?? await storeOf(1_500_000);
+  const key = join(BENCH_DIR, "study.key");
+  await Deno.writeTextFile(key, "0123456789abcdef".repeat(4));
+  const printing = (flags: string): string => `${arctic(`query ${flags} --data-dir ${quote(store)}`)} >/dev/null`;
+  const { jsonl, ...others } = await race({
+    jsonl: printing(""),
+    "-o table": printing("-o table"),
+    "-o url": printing("-o url"),
+    "--pseudonymize": printing(`--pseudonymize ${quote(key)}`),
+  }, { warmGb: 1 });
+  printHeader("Output", "Time", "Of a jsonl export's");
+  for (const [flags, timing] of Object.entries(others)) {
+    printRow(`\`${flags}\``, seconds(timing), ratio(timing.seconds, jsonl.seconds));
+  }
+}
+
 export async function extract(): Promise<void> {
   const terms = join(BENCH_DIR, "terms.txt");
   printHeader("Comments", "`zstd -t`", "50 subreddits", "Of that", "1,000 keywords", "Of that");

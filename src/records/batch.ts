@@ -237,6 +237,31 @@ export function columnOf(name: string, type: ColumnType, values: readonly Value[
   return column;
 }
 
+/** A text column with the marked rows changed. It is the very same column where none does change. */
+export function rewriteMarked(
+  column: Column,
+  rows: number,
+  marks: number,
+  rewrite: (text: string, row: number) => string | null,
+): Column {
+  const listed = kernel.allocate(rows * 4);
+  const count = kernel.listMarked(marks, rows, 1, 0, listed);
+  const marked = heapWords(listed, count).slice();
+  const texts = readValues(takeRows(column, listed, count), count) as (string | null)[];
+  const rewritten = texts.map((text, place) => text === null ? null : rewrite(text, marked[place]));
+  if (rewritten.every((text, place) => text === texts[place])) return column;
+
+  // The new texts stand after all the old ones, and each row takes one or the other.
+  const added = columnOf(column.name, "text", rewritten);
+  const bytes = dataOffset(heap(), column, rows) + dataOffset(heap(), added, count);
+  const both = allocateColumn(column.name, "text", rows + count, bytes);
+  copyRows(heap(), column, 0, rows, heap(), both, 0);
+  copyRows(heap(), added, 0, count, heap(), both, rows);
+  const chosen = rowRange(0, rows);
+  marked.forEach((row, place) => chosen[row] = rows + place);
+  return takeRows(both, copyIn(chosen), rows);
+}
+
 /** For any type but text. */
 export function setValue({ type, valid, data }: Column, row: number, value: Value): void {
   const view = new DataView(heap());

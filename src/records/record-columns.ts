@@ -1,7 +1,7 @@
 // Arctic's columns, made from what a format holds. Dumps and Parquet both come through here, so that a derived column
 // or an id is the same from either.
 
-import { kernel } from "../runtime/kernel.ts";
+import { copyIn, kernel } from "../runtime/kernel.ts";
 import { allocateColumn, type Column, columnOf, hasValues, nullColumn, readValues, type Value } from "./batch.ts";
 import type { DictionaryView, Rows, StoredColumns } from "./column-source.ts";
 import { convertValue } from "./convert-value.ts";
@@ -113,17 +113,11 @@ export class RecordColumns {
 
   /** Fills the gaps from the ids, in a form that Reddit redirects. */
   #completePermalinks(stored: Column, chosen?: Rows): Column {
-    const links = readValues(stored, this.#count(chosen));
-    if (links.every(Boolean)) return stored;
-    const ids = this.#texts("id", chosen);
-    const subreddits = this.#texts("subreddit", chosen);
-    const threads = this.#texts(THREAD_FIELD[this.type], chosen);
-    const complete = links.map((link, row) => {
-      if (link || !threads[row]) return link || null;
-      const community = subreddits[row] ? `/r/${subreddits[row]}` : "";
-      const thread = `${community}/comments/${bareId(threads[row])}/`;
-      return this.type === "comments" ? `${thread}_/${ids[row]}/` : thread;
-    });
-    return columnOf(stored.name, "text", complete);
+    const rows = this.#count(chosen);
+    const parts = ["id", "subreddit", THREAD_FIELD[this.type]].map((name) => this.column(name, chosen));
+    const columns = copyIn(Uint32Array.from([stored, ...parts].flatMap(({ offsets, data }) => [offsets, data])));
+    const links = allocateColumn(stored.name, "text", rows);
+    links.data = kernel.completePermalinks(columns, rows, Number(this.type === "comments"), links.valid, links.offsets);
+    return links;
   }
 }

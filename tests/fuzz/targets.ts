@@ -14,6 +14,7 @@ export const TARGETS = [
   "catalog",
   "search",
   "words",
+  "names",
   "index",
 ];
 

@@ -1,8 +1,8 @@
 // Takes what has been forgotten out of the records that stay. Few rows hold any, so a fast search picks those first.
 
-import { type Column, columnOf, hasValues, readValues, takeRows } from "../../records/batch.ts";
+import { type Column, columnOf, hasValues, readValues, rewriteMarked } from "../../records/batch.ts";
 import type { Removals } from "../../records/removals.ts";
-import { allocateZeroed, heapWords, kernel } from "../../runtime/kernel.ts";
+import { allocateZeroed } from "../../runtime/kernel.ts";
 import { Forgotten } from "./forgotten.ts";
 import { KeptRecords, type Rewriter } from "./kept-records.ts";
 import { keywordMarker } from "./keywords.ts";
@@ -49,14 +49,6 @@ export class Redactor implements Rewriter {
     const column = hasValues(given, rows) ? this.#withoutForgottenContext(given, kept) : given;
     const marks = this.#markSuspects ? allocateZeroed(rows) : column.valid;
     this.#markSuspects?.(column, rows, marks);
-    const listed = kernel.allocate(rows * 4);
-    const count = kernel.listMarked(marks, rows, 1, 0, listed);
-    const suspects = readValues(takeRows(column, listed, count), count) as string[];
-    const redacted = suspects.map((text) => renameInCell(column.name, text, this.#forgotten));
-    if (redacted.every((text, place) => text === suspects[place])) return column;
-
-    const texts = readValues(column, rows);
-    heapWords(listed, count).forEach((row, place) => texts[row] = redacted[place]);
-    return columnOf(column.name, "text", texts);
+    return rewriteMarked(column, rows, marks, (text) => renameInCell(column.name, text, this.#forgotten));
   }
 }

@@ -1,8 +1,10 @@
 // The one account of where a record can spell a user's name. Pseudonyms and forgetting both replace names through it.
 
+import type { Column } from "../../records/batch.ts";
 import { isJsonObject, type JsonObject } from "../../records/convert-value.ts";
 import { parseExactly } from "../../records/nested-fields.ts";
 import { fieldNames } from "../../records/schema.ts";
+import { kernel } from "../../runtime/kernel.ts";
 
 export interface PostLink {
   /** The user on whose profile the post stands. */
@@ -100,6 +102,7 @@ function renameInText(key: string, text: string, renaming: Renaming, author?: st
   const renamed = renameInProse(text, renaming);
   if (!author || !key.includes("flair")) return renamed;
   // A flair often repeats its owner's name, however ordinary that is.
+  if (!renamed.toUpperCase().includes(author.toUpperCase())) return renamed;
   const ownName = new RegExp(`(?<![\\w/-])${RegExp.escape(author)}(?![\\w-])`, "gi");
   return renamed.replace(ownName, (name) => renaming.rename(spelling(name)) ?? name);
 }
@@ -133,6 +136,15 @@ function renameInValue(key: string, value: unknown, renaming: Renaming, author?:
     return [member, renameInValue(keyOf(member), item, renaming, owner) ?? null];
   });
   return Object.fromEntries(members);
+}
+
+/** The address of a byte for each row, 0 where `renameInCell` would find no name. */
+export function markPossibleNames(column: Column, rows: number): number {
+  const isProse = FIXED_FIELDS.has(column.name) && !NAME_KEY.test(column.name) && !column.name.includes("flair");
+  if (!isProse) return column.valid;
+  const marks = kernel.allocate(rows);
+  kernel.markNameSigns(column.offsets, column.data, rows, marks);
+  return marks;
 }
 
 /** A column's value with its names replaced. Null when it is a nested object that is to be removed. */

@@ -6,7 +6,7 @@ import stringWidth from "string-width";
 import { type CountRow, labelOf, type Trend } from "./series.ts";
 
 /** Okabe and Ito's, which colour-blind readers can tell apart, without the yellow that white paper hides. */
-const COLORS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000"];
+export const COLORS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000"];
 /** Each round of the colours has its own dashes. With the marks, lines differ in print too. */
 const DASHES = ["solid", [8, 4], [2, 3]];
 const MARKS = ["circle", "rect", "triangle", "diamond"];
@@ -48,7 +48,7 @@ function measureAxis(measure: string): object {
   });
 }
 
-function draw(option: EChartsCoreOption, height: number): string {
+export function draw(option: EChartsCoreOption, height: number): string {
   const chart = init(null, null, { renderer: "svg", ssr: true, width: WIDTH, height });
   chart.setOption({ animation: false, backgroundColor: "#ffffff", textStyle: TEXT, ...option });
   const svg = chart.renderToSVGString();

@@ -5,6 +5,7 @@ import {
   columnOf,
   type ColumnType,
   dataBytes,
+  dataOffset,
   nullColumn,
   readValues,
   type Table,
@@ -35,6 +36,7 @@ const JSON_ROW_START = ",\n  ";
 export type Rendered = Uint8Array<ArrayBuffer>[];
 
 const ROWS_A_PIECE = 2048;
+const REDDIT = new TextEncoder().encode("https://www.reddit.com");
 
 /** The words by which the kernel finds a column. */
 function describeColumn(column: Column | undefined): number[] {
@@ -82,8 +84,17 @@ export function cellTexts(column: Column | undefined, rows: number): string[] {
   return pieces.flatMap((piece) => new TextDecoder().decode(piece).split("\n").slice(0, -1));
 }
 
+function renderLinks(given: Column | undefined, rows: number, verbatim: boolean): Rendered {
+  const isSafe = given?.offsets &&
+    (verbatim || !kernel.mayHaveControls(given.data, dataOffset(heap(), given, rows)));
+  const { valid, offsets, data } = isSafe ? given : columnOf("", "text", cellTexts(given, rows).map(safeText));
+  const links: Column = { name: "", type: "json", valid, offsets: kernel.allocate((rows + 1) * 4), data };
+  links.data = kernel.absoluteLinks(copyIn(REDDIT), REDDIT.length, offsets, data, rows, links.offsets);
+  return formatCells([links], rows, [",", "", "\n"], ",");
+}
+
 function renderLines(
-  { format, texts, verbatim }: Layout,
+  { texts, verbatim }: Layout,
   columns: (Column | undefined)[],
   rows: number,
 ): Rendered {
@@ -91,7 +102,6 @@ function renderLines(
   const lines = Array.from({ length: rows }, (_, row) => {
     const values = cells.map((column) => verbatim ? column[row] : safeText(column[row]));
     if (texts) return texts.map((text, index) => text + (values[index] ?? "")).join("").replace(/\n?$/, "\n");
-    if (format === "url") return `${values[0].replace(/^\//, "https://www.reddit.com/")}\n`;
     return `${values.filter(Boolean).join("\n")}\n`;
   });
   return [new TextEncoder().encode(lines.join(""))];
@@ -107,6 +117,7 @@ export function render(layout: Layout, { rows, columns: held }: Table): Rendered
       const columns = wanted.map((column) => column ?? nullColumn("", "text", rows));
       return formatCells(columns, rows, [...fields.map(() => delimiter), "", "\n"], delimiter, verbatim);
     }
+    if (format === "url") return renderLinks(wanted[0], rows, verbatim);
     if (format !== "json" && format !== "jsonl") return renderLines(layout, wanted, rows);
     const columns = layout.ownFields ? held : wanted.filter((column) => column !== undefined);
     const leads = columns.map(({ name }) => `,${JSON.stringify(name)}:`);

@@ -14,5 +14,6 @@ export function safeText(text: string): string {
 
 /** Safe text on one line, without the marks that would reverse its neighbours. */
 export function safeLine(text: string): string {
+  if (!/[^ -~]/.test(text)) return text;
   return safeText(text.replace(/[\t\n\r\u2028\u2029]+/g, " ").replace(/[\u202a-\u202e\u2066-\u2069]/g, ""));
 }

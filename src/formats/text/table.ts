@@ -27,9 +27,21 @@ export interface TableStyle {
 /** For a field that is searched: the lines of the rows that matched, with their hits marked. */
 export type MarkedLines = (table: Table, field: string) => (string | undefined)[] | undefined;
 
-/** Measuring is slow, and plain ASCII needs none. */
+const MAX_KNOWN_WIDTHS = 50_000;
+const NOT_ASCII = /[^ -~]+/g;
+const knownWidths = new Map<string, number>();
+
+/** Measuring is slow. Plain ASCII needs none, and most of what stands between it has been seen before. */
 function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+  let width = text.length;
+  NOT_ASCII.lastIndex = 0;
+  for (let found; (found = NOT_ASCII.exec(text));) {
+    // A mark may join the character before it.
+    const run = text.slice(Math.max(0, found.index - 1), NOT_ASCII.lastIndex);
+    if (knownWidths.size > MAX_KNOWN_WIDTHS) knownWidths.clear();
+    width += knownWidths.getOrInsertComputed(run, stringWidth) - run.length;
+  }
+  return width;
 }
 
 const lineWidth = (widths: number[]): number => widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length);
@@ -70,6 +82,7 @@ export class TableWriter {
         return texts.map((text) => text && prettyBytes(Number(text)));
       }
       if (width && name.endsWith("per_million")) return texts.map(rounded);
+      if (column?.type !== "text" && column?.type !== "json") return texts;
       const marked = this.markedLines?.(table, name);
       // A terminal column shows at most a few code units, so text past that need not be cleaned or measured.
       // The first row stays whole, since it is not cut if it is the only one.
@@ -105,7 +118,8 @@ export class TableWriter {
   }
 
   #isNumber(index: number): boolean {
-    return ["int64", "int32", "double"].includes(this.#types[index] ?? "");
+    const type = this.#types[index];
+    return type === "int64" || type === "int32" || type === "double";
   }
 
   #bold(text: string): string {
@@ -143,10 +157,12 @@ export class TableWriter {
 
   #line(cells: string[], widths: number[]): string {
     return widths.map((width, index) => {
-      const cell = hasHits(cells[index]) ? highlighted(excerptOf(cells[index], width), this.style.color) : cells[index];
-      const isTooWide = this.style.width && widthOf(cell) > width;
+      const isMarked = this.markedLines && hasHits(cells[index]);
+      const cell = isMarked ? highlighted(excerptOf(cells[index], width), this.style.color) : cells[index];
+      const measure = isMarked ? stringWidth : widthOf;
+      const isTooWide = this.style.width && measure(cell) > width;
       const text = isTooWide ? shorten(cell, this.#types[index], width) : cell;
-      const padding = " ".repeat(Math.max(0, width - widthOf(text)));
+      const padding = " ".repeat(Math.max(0, width - measure(text)));
       return this.#isNumber(index) ? padding + text : text + padding;
     }).join(GAP).trimEnd();
   }

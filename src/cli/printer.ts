@@ -20,6 +20,8 @@ import { spellCount } from "../runtime/wording.ts";
 import type { NoteHold } from "./screen.ts";
 
 const FLUSH_MS = 2000;
+/** Padded lines are long, and a text of many would need fresh memory each time. */
+const TABLE_ROWS_AT_ONCE = 256;
 
 const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
 
@@ -131,8 +133,14 @@ export class Printer {
     });
   }
 
-  printBatch(batch: Batch): Promise<void> {
-    return this.#print((room) => toTable(batch.rows > room ? sliceBatch(batch, 0, room) : batch));
+  async printBatch(batch: Batch): Promise<void> {
+    const step = this.layout.format === "table" ? TABLE_ROWS_AT_ONCE : batch.rows;
+    for (let from = 0; from < batch.rows && this.wantsMore; from += step) {
+      await this.#print((room) => {
+        const to = Math.min(batch.rows, from + step, from + room);
+        return toTable(to - from < batch.rows ? sliceBatch(batch, from, to) : batch);
+      });
+    }
   }
 
   printValues(types: Record<string, ColumnType>, rows: Partial<Record<string, Value>>[]): Promise<void> {

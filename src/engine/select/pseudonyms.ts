@@ -1,7 +1,8 @@
 // Replaces every user's name by a keyed pseudonym.
 
 import { Buffer } from "node:buffer";
-import { createHmac } from "node:crypto";
+import { hmac } from "@noble/hashes/hmac.js";
+import { sha256 } from "@noble/hashes/sha2.js";
 import { type Column, columnFrom, readValues, rewriteMarked } from "../../records/batch.ts";
 import { isNobody } from "../../records/names.ts";
 import { fieldNames, TEXT_FIELDS } from "../../records/schema.ts";
@@ -9,7 +10,7 @@ import { KeptRecords, type Rewriter } from "./kept-records.ts";
 import type { Selection } from "./selection.ts";
 import { markPossibleNames, mentionedIn, renameInCell, type Renaming } from "./user-names.ts";
 
-const CACHED_NAMES = 200_000;
+const PSEUDONYM_BYTES = 8;
 
 function textAt(kept: KeptRecords, field: string, row: number): string | undefined {
   const [text] = readValues(columnFrom(kept.original(field), row), 1);
@@ -24,24 +25,23 @@ function namesIn(kept: KeptRecords, row: number): string[] {
 }
 
 export class Pseudonyms implements Rewriter {
-  readonly #key: Buffer;
+  readonly #keyed: ReturnType<typeof hmac.create>;
+  readonly #working: ReturnType<typeof hmac.create>;
+  readonly #digest = Buffer.alloc(sha256.outputLen);
   readonly #listed: Set<string>;
-  readonly #cache = new Map<string, string>();
 
   constructor({ key, names }: NonNullable<Selection["pseudonyms"]>) {
-    this.#key = Buffer.from(key, "hex");
+    this.#keyed = hmac.create(sha256, Buffer.from(key, "hex"));
+    this.#working = this.#keyed.clone();
     this.#listed = new Set(names);
   }
 
   /** Published datasets depend on this, so it must never change. */
   readonly #pseudonymOf = (name: string): string | undefined => {
     if (name === "" || isNobody(name)) return undefined;
-    if (this.#cache.size > CACHED_NAMES) this.#cache.clear();
-    return this.#cache.getOrInsertComputed(name, this.#hash);
+    this.#keyed._cloneInto(this.#working).update(Buffer.from(name)).digestInto(this.#digest);
+    return `anon_${this.#digest.toString("hex", 0, PSEUDONYM_BYTES)}`;
   };
-
-  readonly #hash = (name: string): string =>
-    `anon_${createHmac("sha256", this.#key).update(name).digest("hex").slice(0, 16)}`;
 
   rewrite(column: Column, kept: KeptRecords): Column {
     const needsAuthor = column.name.includes("flair") || !fieldNames(kept.type).includes(column.name);

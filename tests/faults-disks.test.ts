@@ -37,7 +37,8 @@ for (const name of COMMANDS) {
     await using scenario = await Scenario.start(box, name);
     box.env.ARCTIC_MIN_FREE_GB = "0";
 
-    for (const spareKib of [0, 40]) {
+    // `publish` shrinks its batches to fit, so it takes less room to stop it part of the way.
+    for (const spareKib of [0, name === "publish" ? 16 : 40]) {
       await scenario.reset();
       const result = await box.run(scenario.command, { wrap: onOwnDisks("run", spareKib) });
       assertFailed(result, /(disk is full|too little disk).*make room/);

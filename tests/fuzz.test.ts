@@ -24,6 +24,7 @@ const INPUTS = {
   search: 150,
   words: 400,
   index: 400,
+  names: 400,
 };
 const SEED = 2;
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { gzipSync } from "node:zlib";
+import { gzipSync, zstdCompressSync } from "node:zlib";
 import { corpus } from "../scripts/corpus.ts";
 import { execute, hasProgram, jsonl, test, zstd } from "./support/sandbox.ts";
 
@@ -9,9 +9,9 @@ const clean = Buffer.from(jsonl(lines));
 const flipped = (bytes, at) => Buffer.from(bytes).fill(bytes[at] ^ 0x55, at, at + 1);
 const zeroed = (bytes, from, to) => Buffer.from(bytes).fill(0, from, to);
 
-async function assertAllFail(box, cases) {
+async function assertAllFail(box, cases, flags = "") {
   for (const [name, [content]] of Object.entries(cases)) box.write(`in/${name}`, content);
-  const { stderr, stdout } = await box.exits(1, "process in");
+  const { stderr, stdout } = await box.exits(1, `process in ${flags}`);
   for (const [name, [, cause]] of Object.entries(cases)) {
     assert.match(stderr.split("\n").find((line) => line.startsWith(`in/${name}:`)) ?? `${name} passed`, cause);
   }
@@ -35,6 +35,37 @@ test("a damaged zstd file fails with the cause, and nothing of it is imported", 
     "RC_text.zst": [clean, /not a zstd file/],
     "RC_empty.zst": ["", /empty/],
   });
+});
+
+test("every frame's checksum is checked, wherever it ends and whatever becomes of its bytes", async (box) => {
+  const BLOCK = 4 * 2 ** 20;
+  const padded = (id, bytes) => `{"id":"${id}","x":"${"y".repeat(bytes - 18)}"}\n`;
+  const unchecked = zstdCompressSync(padded("u", 100));
+  const files = {
+    small: [zstd(clean)],
+    fullBlock: [zstd(padded("a", 100) + padded("b", BLOCK - 100))],
+    unterminated: [zstd(padded("a", BLOCK + 1).trim())],
+    frames: [zstd(padded("a", BLOCK)), unchecked, zstd(""), zstd('{"id":'), zstd('"b"}\n'), unchecked],
+    longLine: [zstd(padded("a", 3 * BLOCK) + padded("b", 100))],
+    skippedLine: [zstd(padded("a", 100) + padded("b", 17 * BLOCK))],
+    document: [zstd(`[\n${lines.join(",\n")}\n]\n`)],
+    utf16: [zstd(Buffer.from(`\ufeff${jsonl(lines)}`, "utf16le"))],
+  };
+  const cases = {};
+  for (const [name, frames] of Object.entries(files)) {
+    box.write(`whole/RC_${name}.zst`, Buffer.concat(frames));
+    for (const [place, frame] of frames.entries()) {
+      if (frame === unchecked) continue;
+      const damaged = frames.with(place, flipped(frame, frame.length - 2));
+      cases[`RC_${name}${place}.zst`] = [Buffer.concat(damaged), /does not match its checksum/];
+    }
+  }
+  // With more than two workers, another thread than the decoder's checks.
+  for (const workers of [2, 3]) {
+    const { rows } = await box.ok(`process whole --out out${workers} --workers ${workers}`);
+    assert.equal(rows.length, Object.keys(files).length);
+    await assertAllFail(box, cases, `--workers ${workers}`);
+  }
 });
 
 test("damaged gzip, bzip2, xz and plain files fail too", async (box) => {

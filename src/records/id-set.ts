@@ -47,10 +47,10 @@ export function idOfKey(key: bigint): string | undefined {
 
 export class IdSet implements Disposable {
   /** No key is above this. Ids rise with time, so it answers most searches of an older set. */
-  #ceiling: number;
+  #ceiling = Infinity;
 
   constructor(public table: Uint32Array = new Uint32Array(MIN_SLOTS * 2), public size = 0) {
-    this.#ceiling = size ? Infinity : 0;
+    if (size === 0) this.#ceiling = 0;
   }
 
   /** A set that takes this many ids without moving any to another slot. */
@@ -112,11 +112,25 @@ export class IdSet implements Disposable {
     if ((low | high) === 0) return true;
     const slot = this.#probe(low, high);
     if (!this.isFree(slot)) return false;
+    this.#fill(slot, low, high);
+    if (this.size > this.slots * MAX_LOAD) this.#grow();
+    return true;
+  }
+
+  #fill(slot: number, low: number, high: number): void {
     this.table[2 * slot] = low;
     this.table[2 * slot + 1] = high;
     this.#ceiling = Math.max(this.#ceiling, high * WORD + low);
-    if (++this.size > this.slots * MAX_LOAD) this.#grow();
-    return true;
+    this.size++;
+  }
+
+  /** The slot of the id at `index` in `keys`, which is added if need be. The set must not be full. */
+  place(keys: Uint32Array, index: number): number {
+    const low = keys[2 * index];
+    const high = keys[2 * index + 1];
+    const slot = this.#probe(low, high);
+    if (this.isFree(slot)) this.#fill(slot, low, high);
+    return slot;
   }
 
   addAll(keys: Uint32Array): void {

@@ -5,6 +5,8 @@ import { type IdKeys, IdSet } from "../../records/id-set.ts";
 
 const RUN_BITS = 5;
 const MIN_RUNS = 1024;
+/** One subreddit's ids are far apart, and each takes a run. Growing in long steps moves them less often. */
+const GROWTH = 3;
 
 /** The key of a run. It counts from 1, since 0 is no key. */
 const runKey = new Uint32Array(2);
@@ -15,20 +17,12 @@ export class DenseIds implements Disposable {
 
   constructor(public runs = IdSet.withRoomFor(MIN_RUNS), public bits = new Uint32Array(runs.slots)) {}
 
-  /** The slot of the id's run, or -1. */
-  #slotOf(low: number, high: number): number {
-    runKey[0] = low >>> RUN_BITS | high << (32 - RUN_BITS);
-    runKey[1] = (high >>> RUN_BITS) + 1;
-    return this.runs.find(runKey, 0);
-  }
-
   #grow(): void {
     const { runs, bits } = this;
-    this.runs = IdSet.withRoomFor(runs.slots);
-    this.runs.addAll(runs.table);
+    this.runs = IdSet.withRoomFor(runs.size * GROWTH);
     this.bits = new Uint32Array(this.runs.slots);
     for (let slot = 0; slot < bits.length; slot++) {
-      if (bits[slot]) this.bits[this.runs.find(runs.table, slot)] = bits[slot];
+      if (bits[slot]) this.bits[this.runs.place(runs.table, slot)] = bits[slot];
     }
     runs[Symbol.dispose]();
   }
@@ -38,14 +32,13 @@ export class DenseIds implements Disposable {
     for (let row = 0; row < isKnown.length; row++) {
       const low = keys[2 * row];
       const high = keys[2 * row + 1];
-      let slot = this.#slotOf(low, high);
+      if ((low | high) === 0) continue;
+      runKey[0] = low >>> RUN_BITS | high << (32 - RUN_BITS);
+      runKey[1] = (high >>> RUN_BITS) + 1;
+      if (adds && this.runs.isFull) this.#grow();
+      const slot = adds ? this.runs.place(runKey, 0) : this.runs.find(runKey, 0);
       if (slot >= 0 && this.bits[slot] & 1 << low) isKnown[row] = 1;
-      else if (adds && (low | high) !== 0) {
-        if (slot < 0) {
-          if (this.runs.isFull) this.#grow();
-          this.runs.add(runKey, 0);
-          slot = this.runs.find(runKey, 0);
-        }
+      else if (adds) {
         this.bits[slot] |= 1 << low;
         this.size++;
       }

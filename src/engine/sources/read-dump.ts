@@ -2,8 +2,10 @@
 
 import { pMapIterable, pMapStop } from "p-map";
 import { type Block, BLOCK_BYTES } from "../../formats/dump/blocks.ts";
+import type { Decoded } from "../../formats/dump/decoder-service.ts";
 import type { DumpFile } from "../../formats/dump/dump-file.ts";
 import { describeMisfits, LineAudit } from "../../formats/dump/line-audit.ts";
+import { ChecksumChecker } from "../../formats/zstd/checksums.ts";
 import { fieldNames } from "../../records/schema.ts";
 import { release } from "../../runtime/buffers.ts";
 import { log } from "../../runtime/log.ts";
@@ -33,18 +35,33 @@ class Decoding implements Disposable {
   /** Why a stream has stopped, and the decoder with it. */
   #failure?: unknown;
 
-  private constructor(readonly pool: Pool, readonly decoder: Decoder, readonly giveBack: () => Promise<void>) {}
+  private constructor(
+    readonly pool: Pool,
+    readonly decoder: Decoder,
+    readonly giveBack: () => Promise<void>,
+    readonly checker: ChecksumChecker,
+  ) {}
 
   static async start(pool: Pool, dump: DumpFile): Promise<Decoding> {
+    const checker = await ChecksumChecker.start();
     const { decoder, giveBack } = await pool.borrowDecoder(dump.window + CONVERSION_BYTES);
-    return new Decoding(pool, decoder, giveBack);
+    return new Decoding(pool, decoder, giveBack, checker);
   }
 
-  async #ask(request: () => Promise<Block | undefined>): Promise<Block | undefined> {
+  #check({ block, marks }: Decoded): void {
+    this.checker.expect(marks);
+    if (block?.leftOut) this.checker.push(block.leftOut);
+    if (block) this.checker.push(block.lines);
+    if (!block || block.isLast) this.checker.finish();
+  }
+
+  async #ask(request: () => Promise<Decoded>): Promise<Block | undefined> {
     if (this.#isAtEnd) return undefined;
     if (this.#asked++ === 0) this.pool.noteDecoding(1);
     try {
-      const block = await request().catch((error) => Promise.reject(this.#failure ?? error));
+      const decoded = await request().catch((error) => Promise.reject(this.#failure ?? error));
+      this.#check(decoded);
+      const { block } = decoded;
       if (!block || block.isLast) this.#end();
       return block;
     } finally {
@@ -60,9 +77,10 @@ class Decoding implements Disposable {
 
   first({ path, compression, stream }: DumpFile): Promise<Block | undefined> {
     const maxWindow = Math.max(SMALL_WINDOW, this.pool.budget.availableMemory - CONVERSION_BYTES);
-    const first = this.#ask(() =>
-      this.decoder.call("open", { path: stream ? undefined : path, compression, maxWindow })
-    );
+    // Checking on this thread is a little more work in all, so it pays only where a core is left for it.
+    const leavesChecking = this.pool.size > 2;
+    const opening = { path: stream ? undefined : path, compression, maxWindow, leavesChecking };
+    const first = this.#ask(() => this.decoder.call("open", opening));
     if (!stream) return first;
     this.#supply(stream).catch((error) => {
       if (this.#isAtEnd) return;

@@ -15,6 +15,8 @@ export interface Block {
   lines: Uint8Array<ArrayBuffer>;
   /** The start of a line past the limit, which stood just before these. */
   tooLong?: Uint8Array<ArrayBuffer>;
+  /** The bytes of such a line that stood just before these, which a checksum covers too. */
+  leftOut?: Uint8Array<ArrayBuffer>;
   /** The file ended without a newline, so the last one here was added. */
   unterminated?: boolean;
   /** No block follows. Of a file that ends exactly where a block does, none says so. */
@@ -29,6 +31,14 @@ export async function* cutBlocks(reader: DumpReader, spares: ArrayBuffer[]): Asy
   // The start of a line that is longer than a block.
   let pieces: Uint8Array<ArrayBuffer>[] = [];
   let piecesBytes = 0;
+  let tooLong: Block["tooLong"];
+  /** Gives up on the line that the pieces start. */
+  function* leaveOutPieces(): Generator<Block> {
+    tooLong ??= pieces[0].slice(0, KEPT_OF_LONG_LINE);
+    for (const leftOut of pieces.splice(0)) {
+      yield { lines: leftOut.subarray(0, 0), leftOut, position: reader.position() };
+    }
+  }
   for (let atEnd = false; !atEnd;) {
     const bytes = new Uint8Array(spares.pop() ?? new ArrayBuffer(BLOCK_BYTES));
     bytes.set(carried);
@@ -42,8 +52,8 @@ export async function* cutBlocks(reader: DumpReader, spares: ArrayBuffer[]): Asy
 
     if (end === 0) {
       piecesBytes += filled;
-      if (piecesBytes <= MAX_LINE_BYTES) pieces.push(bytes);
-      else spares.push(bytes.buffer);
+      if (filled) pieces.push(bytes);
+      if (piecesBytes > MAX_LINE_BYTES) yield* leaveOutPieces();
     } else if (piecesBytes === 0 && end < SMALL_BLOCK_BYTES) {
       // The large buffer stays for the next file, which is likely to be as small.
       spares.push(bytes.buffer);
@@ -53,7 +63,9 @@ export async function* cutBlocks(reader: DumpReader, spares: ArrayBuffer[]): Asy
     } else {
       const lineEnd = bytes.indexOf(NEWLINE);
       if (piecesBytes + lineEnd > MAX_LINE_BYTES) {
-        yield { ...block, lines: bytes.subarray(lineEnd + 1, end), tooLong: pieces[0].slice(0, KEPT_OF_LONG_LINE) };
+        yield* leaveOutPieces();
+        yield { ...block, lines: bytes.subarray(lineEnd + 1, end), leftOut: bytes.subarray(0, lineEnd + 1), tooLong };
+        tooLong = undefined;
       } else {
         yield { ...block, lines: Buffer.concat([...pieces, block.lines]) };
         // Readers look a fixed number of blocks ahead. Empty ones make that a fixed number of bytes too.

@@ -1,7 +1,14 @@
+import { messageOf } from "../../runtime/errors.ts";
+
 /** Fills some of `target` and returns how much; 0 only at the end. */
 export type Read = (target: Uint8Array) => number | Promise<number>;
 
 export const CHUNK_BYTES = 256 * 1024;
+
+/** For what a decompressor throws. */
+export function damaged(cause: unknown): Error {
+  return new Error(`is truncated or corrupt (${messageOf(cause)}); get the file again`, { cause });
+}
 
 /** Reads until `target` is full or the source ends, and returns how much of it is filled. */
 export async function fill(read: Read, target: Uint8Array, filled = 0): Promise<number> {

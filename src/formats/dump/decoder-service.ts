@@ -2,20 +2,26 @@
 
 import type { Compression } from "../../records/dump-names.ts";
 import { release } from "../../runtime/buffers.ts";
+import type { FrameMark } from "../zstd/checksums.ts";
 import { type Block, BLOCK_BYTES, cutBlocks } from "./blocks.ts";
 import { readerOfChunks } from "./byte-reader.ts";
-import { type DumpReader, openDump, openZstdStream } from "./decompress.ts";
+import { type DumpReader, openDump, openZstdStream, type ZstdOptions } from "./decompress.ts";
 
 const spares: ArrayBuffer[] = [];
 let reader: DumpReader | undefined;
 let blocks: AsyncGenerator<Block, undefined> | undefined;
 
-export interface DumpOpening {
+export interface DumpOpening extends ZstdOptions {
   /** Without it, the bytes come through `supply`. */
   path?: string;
   compression: Compression;
-  /** The memory that a zstd window may take. */
-  maxWindow: number;
+}
+
+export interface Decoded {
+  /** Missing at the end. */
+  block?: Block;
+  /** What the blocks must be checked against, as far as the decoder has come. */
+  marks: FrameMark[];
 }
 
 let supplied: WritableStreamDefaultWriter<Uint8Array<ArrayBuffer>> | undefined;
@@ -39,11 +45,11 @@ export function supply(bytes?: Uint8Array<ArrayBuffer>): Promise<void> {
 }
 
 /** Gives the first block too, which is all there is of a small file. */
-export async function open({ path, compression, maxWindow }: DumpOpening): Promise<Block | undefined> {
+export async function open({ path, compression, ...options }: DumpOpening): Promise<Decoded> {
   reader =
     await (path === undefined
-      ? openZstdStream(readerOfChunks(suppliedChunks()), maxWindow)
-      : openDump(path, compression, maxWindow));
+      ? openZstdStream(readerOfChunks(suppliedChunks()), options)
+      : openDump(path, compression, options));
   blocks = cutBlocks(reader, spares);
   return await next();
 }
@@ -54,7 +60,8 @@ export function close(): void {
 }
 
 /** Calls may overlap; they are answered in order. */
-export async function next(spare?: ArrayBuffer): Promise<Block | undefined> {
+export async function next(spare?: ArrayBuffer): Promise<Decoded> {
   if (spare?.byteLength === BLOCK_BYTES) spares.push(spare);
-  return (await blocks?.next())?.value;
+  const { value: block } = await blocks!.next();
+  return { block, marks: reader!.takeMarks?.() ?? [] };
 }

@@ -1,60 +1,39 @@
 // Opens a dump as a stream of JSON lines. A reader either gives all of the file or throws.
 
-import prettyBytes from "pretty-bytes";
 import { type Compression, STDIN } from "../../records/dump-names.ts";
-import { messageOf } from "../../runtime/errors.ts";
-import { ZstdContext } from "../zstd/context.ts";
-import { FrameWalker } from "../zstd/frames.ts";
-import { CHUNK_BYTES, type Read, readerOfChunks } from "./byte-reader.ts";
+import type { FrameMark } from "../zstd/checksums.ts";
+import { damaged, type Read, readerOfChunks } from "./byte-reader.ts";
 import { asJsonLines } from "./json-lines.ts";
 import type { ReadFile } from "./old-compressions.ts";
+import { ZstdReader } from "./zstd-reader.ts";
 
 export interface DumpReader extends Disposable {
   read: Read;
+  /** Given where the lines have yet to be compared with their zstd checksums. */
+  takeMarks?(): FrameMark[];
   /** How much of the file itself has been read. */
   position(): number;
 }
 
-function zstdReader(readFile: Read, maxWindow: number, resources: DisposableStack): Read {
-  const decoder = resources.use(ZstdContext.decoder());
-  const frames = new FrameWalker();
-  const chunk = new Uint8Array(CHUNK_BYTES);
-  let input = chunk.subarray(0, 0);
-  let drained = true;
-  return async (target) => {
-    for (;;) {
-      if (input.length === 0 && drained) {
-        input = chunk.subarray(0, await readFile(chunk));
-        if (input.length === 0) {
-          frames.finish();
-          return 0;
-        }
-        frames.push(input);
-        if (frames.usedWindow > maxWindow) throw windowTooLarge(frames.declaredWindow, maxWindow);
-      }
-      let step;
-      try {
-        step = decoder.step(input, target);
-      } catch (error) {
-        throw damaged(error);
-      }
-      input = input.subarray(step.read);
-      drained = step.written < target.length;
-      if (step.written) return step.written;
-    }
-  };
+export interface ZstdOptions {
+  /** The memory that a window may take. */
+  maxWindow: number;
+  /** Whether another thread will compare the lines with their checksums. */
+  leavesChecking: boolean;
 }
 
-function windowTooLarge(window: number, room: number): Error {
-  const size = (bytes: number): string => prettyBytes(bytes, { binary: true });
-  return new Error(
-    `needs ${size(window)} of memory for its zstd window, and only ${size(room)} is free beside arctic's own; ` +
-      "close other programs or raise the memory limit",
-  );
-}
+type Lines = Pick<DumpReader, "read" | "takeMarks">;
 
-function damaged(cause: unknown): Error {
-  return new Error(`is truncated or corrupt (${messageOf(cause)}); get the file again`, { cause });
+async function linesOfZstd(source: Read, options: ZstdOptions, resources: DisposableStack): Promise<Lines> {
+  const zstd = resources.use(new ZstdReader(source, options.maxWindow));
+  if (!options.leavesChecking) return { read: await asJsonLines(await zstd.checking(zstd.read)) };
+  let isChecked = false;
+  // Lines that are rewritten no longer show what the checksums are of.
+  const read = await asJsonLines(zstd.read, (content) => {
+    isChecked = true;
+    return zstd.checking(content);
+  });
+  return isChecked ? { read } : { read, takeMarks: () => zstd.takeMarks() };
 }
 
 async function* unpack(
@@ -71,7 +50,7 @@ async function* unpack(
 }
 
 /** For zstd that comes from elsewhere than a file. */
-export async function openZstdStream(source: Read, maxWindow: number): Promise<DumpReader> {
+export async function openZstdStream(source: Read, options: ZstdOptions): Promise<DumpReader> {
   using opening = new DisposableStack();
   let position = 0;
   const readCounted: Read = async (target) => {
@@ -79,13 +58,12 @@ export async function openZstdStream(source: Read, maxWindow: number): Promise<D
     position += count;
     return count;
   };
-  const read = await asJsonLines(zstdReader(readCounted, maxWindow, opening));
+  const lines = await linesOfZstd(readCounted, options, opening);
   const resources = opening.move();
-  return { read, position: () => position, [Symbol.dispose]: () => resources.dispose() };
+  return { ...lines, position: () => position, [Symbol.dispose]: () => resources.dispose() };
 }
 
-/** `maxWindow` is the memory that a zstd window may take. */
-export async function openDump(path: string, compression: Compression, maxWindow: number): Promise<DumpReader> {
+export async function openDump(path: string, compression: Compression, options: ZstdOptions): Promise<DumpReader> {
   using opening = new DisposableStack();
   const file = path === STDIN ? undefined : opening.use(Deno.openSync(path));
   let position = 0;
@@ -96,10 +74,10 @@ export async function openDump(path: string, compression: Compression, maxWindow
   };
   const info = file && Deno.statSync(path);
   const isEmpty = info?.isFile && info.size === 0;
-  let decompressed: Read = readFile;
-  if (compression === "zst") decompressed = zstdReader(readFile, maxWindow, opening);
-  else if (compression !== "none" && !isEmpty) decompressed = readerOfChunks(unpack(compression, readFile, file!));
-  const read = await asJsonLines(decompressed);
+  let lines: Lines;
+  if (compression === "zst") lines = await linesOfZstd(readFile, options, opening);
+  else if (compression === "none" || isEmpty) lines = { read: await asJsonLines(readFile) };
+  else lines = { read: await asJsonLines(readerOfChunks(unpack(compression, readFile, file!))) };
   const resources = opening.move();
-  return { read, position: () => position, [Symbol.dispose]: () => resources.dispose() };
+  return { ...lines, position: () => position, [Symbol.dispose]: () => resources.dispose() };
 }

@@ -34,12 +34,15 @@ async function* fromUtf16(read: Read, encoding: string): AsyncGenerator<Uint8Arr
   }
 }
 
-export async function asJsonLines(source: Read): Promise<Read> {
+/** A file that is to be rewritten goes through `beforeRewriting` first. */
+export async function asJsonLines(source: Read, beforeRewriting?: (read: Read) => Promise<Read>): Promise<Read> {
   const { head, read } = await peek(source, HEAD_BYTES);
   const encoding = UTF16[String(head.subarray(0, 2))];
-  if (encoding) return asJsonLines(readerOfChunks(fromUtf16(read, encoding)));
-  refuseByContent(head);
-  if (!isDocument(head)) return read;
+  if (!encoding) refuseByContent(head);
+  if (!encoding && !isDocument(head)) return read;
+
+  const original = await beforeRewriting?.(read) ?? read;
+  if (encoding) return asJsonLines(readerOfChunks(fromUtf16(original, encoding)));
   const { linesOfDocument } = await import("./json-document.ts");
-  return readerOfChunks(linesOfDocument(chunksOfReader(read)));
+  return readerOfChunks(linesOfDocument(chunksOfReader(original)));
 }

@@ -2,7 +2,7 @@ import type { ColumnMetaData } from "hyparquet";
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { type Column, joinColumn } from "../../records/batch.ts";
 import { type GroupCensus, takeCensus } from "../../records/census.ts";
-import { release } from "../../runtime/buffers.ts";
+import { release, takeBuffer } from "../../runtime/buffers.ts";
 import { withScratch } from "../../runtime/kernel.ts";
 import { writeColumn } from "./column-writer.ts";
 import { type PageIndex, pageIndexOf } from "./page-index.ts";
@@ -24,12 +24,16 @@ export interface BlockLayout {
   inspect(column: Column): void;
 }
 
+function writerOn(buffer: ArrayBuffer): ByteWriter {
+  return Object.assign(new ByteWriter(0), { buffer, view: new DataView(buffer) });
+}
+
 export function encodeGroup({ batches, rows }: PendingGroup, blocks?: BlockLayout): EncodedGroup {
   const names = batches[0].columns.map((column) => column.name);
   const joined = (name: string): Column => joinColumn(batches, names.indexOf(name), rows);
   const batchBytes = batches.reduce((sum, batch) => sum + batch.buffer.byteLength, 0);
   // Pages seldom come to more than half of their rows' size, and the writer grows if they do.
-  const output = new ByteWriter(4096 + (batchBytes >> 1));
+  const output = writerOn(takeBuffer(4096 + (batchBytes >> 1)));
   const pageIndexes: PageIndex[] | undefined = blocks && [];
   let census!: GroupCensus;
   const write = (name: string): ColumnMetaData => {

@@ -6,6 +6,14 @@ const SKIPPABLE_MAGIC = 0x184d2a5;
 const MAX_BLOCK_BYTES = 128 * 1024;
 const RLE_BLOCK = 1;
 const RESERVED_BLOCK = 3;
+export const CHECKSUM_FLAG = 4;
+export const CHECKSUM_BYTES = 4;
+
+/** Where in the stream a checksum stands, or the byte whose flag announces one. */
+export interface ChecksumPlace {
+  at: number;
+  isFlag: boolean;
+}
 
 interface Header {
   length: number;
@@ -42,7 +50,9 @@ export class FrameWalker {
   #frames = 0;
   #window = 0;
   #frameBytes = 0;
-  #checksumBytes = 0;
+  #hasChecksum = false;
+
+  constructor(readonly onChecksum?: (place: ChecksumPlace) => void) {}
 
   readonly #magic: Header = {
     length: 4,
@@ -71,7 +81,8 @@ export class FrameWalker {
       const sizeBytes = [singleSegment, 2, 4, 8][flags >> 6];
       const windowBytes = singleSegment ? 0 : 1;
       const dictionaryIdBytes = [0, 1, 2, 4][flags & 3];
-      this.#checksumBytes = flags & 4;
+      this.#hasChecksum = (flags & CHECKSUM_FLAG) !== 0;
+      if (this.#hasChecksum) this.onChecksum?.({ at: this.#position, isFlag: true });
       this.#next = {
         length: windowBytes + dictionaryIdBytes + sizeBytes,
         read: (bytes) => {
@@ -96,8 +107,11 @@ export class FrameWalker {
       // An empty block that is not the last is legal, but no encoder writes one. A hole in the file reads as that.
       if (header === 0) throw this.#damage("is zero-filled");
       if (kind === RESERVED_BLOCK || size > MAX_BLOCK_BYTES) throw this.#damage("is corrupt");
-      const contentBytes = kind === RLE_BLOCK ? 1 : size;
-      this.#toSkip = isLast ? contentBytes + this.#checksumBytes : contentBytes;
+      this.#toSkip = kind === RLE_BLOCK ? 1 : size;
+      if (isLast && this.#hasChecksum) {
+        this.onChecksum?.({ at: this.#position + 1 + this.#toSkip, isFlag: false });
+        this.#toSkip += CHECKSUM_BYTES;
+      }
       this.#frameBytes += MAX_BLOCK_BYTES;
       this.usedWindow = Math.max(this.usedWindow, Math.min(this.#window, this.#frameBytes));
       if (isLast) this.#next = this.#magic;

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { constants, zstdCompressSync } from "node:zlib";
+import { ChecksumSplitter } from "../../../src/formats/zstd/checksums.ts";
 import { FrameWalker } from "../../../src/formats/zstd/frames.ts";
 import { mutate, Random } from "../random.ts";
 
@@ -26,7 +27,31 @@ function walk(bytes, steps = [Infinity]) {
   return { verdict: "whole", windows: [walker.declaredWindow, walker.usedWindow] };
 }
 
+/** The stream without its checksums, and where in that each edge of a frame stands. */
+function split(bytes, steps = [Infinity]) {
+  const splitter = new ChecksumSplitter();
+  let stream = Buffer.alloc(0);
+  const edges = [];
+  for (let at = 0, turn = 0; at < bytes.length; turn++) {
+    for (const piece of splitter.split(bytes.subarray(at, at += steps[turn % steps.length]))) {
+      if (piece instanceof Uint8Array) stream = Buffer.concat([stream, piece]);
+      else edges.push([stream.length, piece.checksum]);
+    }
+  }
+  return { stream, edges };
+}
+
+function checkSplitting(frames, steps) {
+  const { stream, edges } = split(Buffer.concat(frames), steps);
+  assert.deepEqual({ stream, edges }, split(Buffer.concat(frames)));
+  assert.equal(walk(stream).verdict, "whole");
+  const checked = frames.filter((frame) => frame[0] === 0x28 && frame[4] & 4);
+  const expected = checked.flatMap((frame) => [undefined, frame.readUint32LE(frame.length - 4)]);
+  assert.deepEqual(edges.map(([, checksum]) => checksum), expected);
+}
+
 function check({ frames, cuts, damaged, steps }) {
+  checkSplitting(frames, steps);
   const whole = Buffer.concat(frames);
   let position = 0;
   const boundaries = [0, ...frames.map(({ length }) => position += length)];

@@ -113,24 +113,20 @@ export function markSampled(
 // Keywords are an automaton over classes of code points. `classes` has 16 bits for each code point, and a state is
 // the address of its row of next states, 32 bits for each class. State 0 means that a keyword has been found.
 
-function step(state: usize, classes: usize, code: u32): usize {
-  return u32At(state, load<u16>(classes + (code << 1)));
+function step(state: usize, classes: usize, at: usize): usize {
+  const byte = <u32> load<u8>(at);
+  return u32At(state, load<u16>(classes + ((byte < 0x80 ? byte : readCodePoint(at)) << 1)));
 }
 
-function holdsKeyword(root: usize, classes: usize, at: usize, end: usize): bool {
-  let state = root;
-  while (at < end && state) {
-    let code = <u32> load<u8>(at++);
-    if (code >= 0x80) {
-      code = readCodePoint(at - 1);
-      at = codePointEnd;
-    }
-    state = step(state, classes, code);
-  }
-  return !state;
+/** Right after the `step` at `at`. */
+function afterStep(at: usize): usize {
+  return load<u8>(at) < 0x80 ? at + 1 : codePointEnd;
 }
 
-/** Looks only at the rows marked in `candidates`. */
+/**
+ * Looks only at the rows marked in `candidates`. Each step waits for the memory that the one before it reads, so two
+ * rows are searched side by side.
+ */
 export function markKeywords(
   root: usize,
   classes: usize,
@@ -140,12 +136,44 @@ export function markKeywords(
   rows: u32,
   marks: usize,
 ): void {
+  // The search that an earlier row has left open.
+  let openRow: u32 = 0;
+  let openAt: usize = 0;
+  let openEnd: usize = 0;
+  let openState = root;
   for (let row: u32 = 0; row < rows; row++) {
     if (!load<u8>(candidates + row)) continue;
-    if (holdsKeyword(root, classes, data + u32At(offsets, row), data + u32At(offsets, row + 1))) {
-      store<u8>(marks + row, 1);
+    let at = data + u32At(offsets, row);
+    const end = data + u32At(offsets, row + 1);
+    let state = root;
+    while (at < end && state && openAt < openEnd && openState) {
+      // The same steps without their tests, for as long as nothing happens.
+      for (let left = min(end - at, openEnd - openAt) - 1; left; left--) {
+        const byte = <u32> load<u8>(at);
+        const openByte = <u32> load<u8>(openAt);
+        const next = u32At(state, load<u16>(classes + (byte << 1)));
+        const openNext = u32At(openState, load<u16>(classes + (openByte << 1)));
+        if ((byte | openByte) >= 0x80 || !next || !openNext) break;
+        state = next;
+        openState = openNext;
+        at++;
+        openAt++;
+      }
+      state = step(state, classes, at);
+      at = afterStep(at);
+      openState = step(openState, classes, openAt);
+      openAt = afterStep(openAt);
     }
+    if (!state) store<u8>(marks + row, 1);
+    if (!state || at >= end) continue;
+    if (!openState) store<u8>(marks + openRow, 1);
+    openRow = row;
+    openAt = at;
+    openEnd = end;
+    openState = state;
   }
+  for (; openAt < openEnd && openState; openAt = afterStep(openAt)) openState = step(openState, classes, openAt);
+  if (!openState) store<u8>(marks + openRow, 1);
 }
 
 function equalsInAnyCase(at: usize, byte: v128): v128 {

@@ -9,9 +9,9 @@ const clean = Buffer.from(jsonl(lines));
 const flipped = (bytes, at) => Buffer.from(bytes).fill(bytes[at] ^ 0x55, at, at + 1);
 const zeroed = (bytes, from, to) => Buffer.from(bytes).fill(0, from, to);
 
-async function assertAllFail(box, cases, flags = "") {
+async function assertAllFail(box, cases, flags = []) {
   for (const [name, [content]] of Object.entries(cases)) box.write(`in/${name}`, content);
-  const { stderr, stdout } = await box.exits(1, `process in ${flags}`);
+  const { stderr, stdout } = await box.exits(1, "process in", flags);
   for (const [name, [, cause]] of Object.entries(cases)) {
     assert.match(stderr.split("\n").find((line) => line.startsWith(`in/${name}:`)) ?? `${name} passed`, cause);
   }
@@ -64,7 +64,7 @@ test("every frame's checksum is checked, wherever it ends and whatever becomes o
   for (const workers of [2, 3]) {
     const { rows } = await box.ok(`process whole --out out${workers} --workers ${workers}`);
     assert.equal(rows.length, Object.keys(files).length);
-    await assertAllFail(box, cases, `--workers ${workers}`);
+    await assertAllFail(box, cases, [`--workers=${workers}`]);
   }
 });
 

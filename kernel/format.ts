@@ -31,7 +31,7 @@ import {
   WORD_TRUE,
   ZERO,
 } from "./ascii";
-import { allocate, append, i64At, put, u32At } from "./memory";
+import { allocate, append, i64At, put, setU32, u32At } from "./memory";
 import { putCodePoint, REPLACEMENT } from "./utf8";
 
 const TEXT = 0;
@@ -198,6 +198,16 @@ function putCell(out: usize, cell: usize, row: u32, delimiter: u8, verbatim: boo
   }
   if (kind != TIMESTAMP) unreachable();
   return delimiter ? putTimestamp(out, value) : put(putTimestamp(put(out, QUOTE), value), QUOTE);
+}
+
+/** Makes a column of text from one of numbers, booleans or times. */
+export function spellCells(out: usize, cell: usize, rows: u32, offsets: usize): void {
+  const text = out;
+  setU32(offsets, 0, 0);
+  for (let row: u32 = 0; row < rows; row++) {
+    out = putCell(out, cell, row, TAB, true);
+    setU32(offsets, row + 1, out - text);
+  }
 }
 
 /** A `delimiter` of 0 means JSON. */

@@ -13,6 +13,7 @@ import {
   toTable,
   type Value,
 } from "../records/batch.ts";
+import { release } from "../runtime/buffers.ts";
 import { UsageError } from "../runtime/errors.ts";
 import { kernel, withScratch } from "../runtime/kernel.ts";
 import { log } from "../runtime/log.ts";
@@ -21,9 +22,9 @@ import type { NoteHold } from "./screen.ts";
 
 const FLUSH_MS = 2000;
 /** Padded lines are long, and a text of many would need fresh memory each time. */
-const TABLE_ROWS_AT_ONCE = 256;
+const TABLE_ROWS_AT_ONCE = 1024;
 
-const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
+const encode = (text: string): Uint8Array<ArrayBuffer> => new TextEncoder().encode(text);
 
 /** Resolves to false once nobody is reading. */
 export type Write = (bytes: Uint8Array) => Promise<boolean>;
@@ -94,14 +95,15 @@ export class Printer {
     return this.#writing;
   }
 
-  #writeTable(lines: string): Promise<void> {
-    if (lines) this.#notes ??= this.destination.holdNotes?.();
-    return this.#write(encode(lines));
+  async #writeTable(lines: Uint8Array<ArrayBuffer>): Promise<void> {
+    if (lines.length) this.#notes ??= this.destination.holdNotes?.();
+    await this.#write(lines);
+    release(lines.buffer);
   }
 
   /** A run of days must hold back neither its first rows nor its notes until it ends. */
   async #catchUp(writer: TableWriter): Promise<void> {
-    await this.#writeTable(writer.flush());
+    await this.#writeTable(encode(writer.flush()));
     if (!this.#notes?.isOverdue) return;
     // The table ends before the notes, and another begins after them.
     writer.restart();

@@ -1,2 +1,2 @@
 export { runQuery } from "./run-query.ts";
-export { shardWriter } from "./write-shards.ts";
+export { writeShards } from "./write-shards.ts";

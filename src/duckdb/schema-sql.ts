@@ -1,7 +1,10 @@
-// The schema in SQL: each column's type, and the expression that makes it from a line's keys.
+// The schema in SQL, and the lines in which rows reach DuckDB.
 
 import { quotedIdentifier } from "@duckdb/node-api";
-import { type Field, type RecordType, THREAD_FIELD, type ValueType } from "../records/schema.ts";
+import { render, type Rendered } from "../formats/text/render.ts";
+import { type Batch, type Column, toTable } from "../records/batch.ts";
+import type { Field, ValueType } from "../records/schema.ts";
+import { withScratch } from "../runtime/kernel.ts";
 import { filesArgument } from "./database.ts";
 
 export const SQL_TYPES: Record<ValueType, string> = {
@@ -13,44 +16,37 @@ export const SQL_TYPES: Record<ValueType, string> = {
   timestamp: "TIMESTAMPTZ",
 };
 
-/** The range of a JavaScript date. */
-const MAX_SECONDS = 8_640_000_000_000;
+/** These travel as the integer that their slot holds, so that nothing is rounded or respelled on the way. */
+const FROM_INTEGER: Partial<Record<ValueType, (key: string) => string>> = {
+  timestamp: (key) => `epoch_ms(${key})`,
+  double: (key) => `${key}::BIT::DOUBLE`,
+};
 
-/** `read_json` cannot give the line that it read, so `raw` travels inside the line as a key like any other. */
-export function keysOf(fields: Field[]): string[] {
-  return [...new Set(fields.map((field) => field.key))];
+const carriedType = (type: ValueType): ValueType => FROM_INTEGER[type] ? "int64" : type;
+const keyAt = (place: number): string => `c${place}`;
+
+/**
+ * A dump's own lines will not do: `read_json` refuses repeated keys and lone surrogates, and reads unusual values by
+ * other rules than the schema's.
+ */
+export function linesOf(batch: Batch, fields: Field[]): Rendered {
+  return withScratch(() => {
+    const table = toTable(batch);
+    const columns = fields.map(({ type }, place): Column => {
+      return { ...table.columns[place], name: keyAt(place), type: carriedType(type) };
+    });
+    return render({ format: "jsonl", fields: [], ownFields: true, verbatim: true }, { ...table, columns });
+  });
 }
 
-const source = (key: string): string => `line.${quotedIdentifier(key)}`;
-
-function madePermalink(type: RecordType): string {
-  const thread = `regexp_replace(nullif(${source(THREAD_FIELD[type])}, ''), '^t3_', '')`;
-  const link = `coalesce('/r/' || nullif(${source("subreddit")}, ''), '') || '/comments/' || ${thread} || '/'`;
-  return type === "comments" ? `${link} || '_/' || ${source("id")} || '/'` : link;
-}
-
-function expressionOf(field: Field, type: RecordType): string {
-  const value = source(field.key);
-  const cast = (expression: string): string => `TRY_CAST(${expression} AS ${SQL_TYPES[field.type]})`;
-  switch (field.derivation) {
-    case "length":
-      return cast(`length(${value})`);
-    case "milliseconds":
-      return `CASE WHEN ${value}::BIGINT BETWEEN -${MAX_SECONDS} AND ${MAX_SECONDS} ` +
-        `THEN epoch_ms(${value}::BIGINT * 1000) END`;
-    case "permalink":
-      return `coalesce(nullif(${value}, ''), ${madePermalink(type)})`;
-    default:
-      return cast(value);
-  }
-}
-
-/** The query that turns a file of screened lines into rows. */
-export function selectFromLines(path: string, longestLine: number, type: RecordType, fields: Field[]): string {
-  const columns = fields.map((field) => `${expressionOf(field, type)} AS ${quotedIdentifier(field.name)}`);
-  const keys = keysOf(fields).map((key) => `${quotedIdentifier(key)}: 'VARCHAR'`);
+/** The query that turns a file of `linesOf` into rows. */
+export function selectFromLines(path: string, maxLineBytes: number, fields: Field[]): string {
+  const keys = fields.map(({ type }, place) => `${keyAt(place)}: '${SQL_TYPES[carriedType(type)]}'`);
+  const columns = fields.map(({ name, type }, place) =>
+    `${FROM_INTEGER[type]?.(keyAt(place)) ?? keyAt(place)} AS ${quotedIdentifier(name)}`
+  );
   return `SELECT ${columns.join(", ")} FROM read_json(${filesArgument([path])}, format = 'newline_delimited', ` +
-    `records = true, columns = {${keys.join(", ")}}, maximum_object_size = ${longestLine}) AS line`;
+    `records = true, columns = {${keys.join(", ")}}, maximum_object_size = ${maxLineBytes})`;
 }
 
 /** The query that joins converted pieces. DuckDB reads any time as microseconds, so only here can it be narrowed. */

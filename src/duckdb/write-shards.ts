@@ -7,18 +7,17 @@ import { quotedString } from "@duckdb/node-api";
 import pLimit, { type LimitFunction } from "p-limit";
 import { type Budget, MIB } from "../engine/budget.ts";
 import type { Pool } from "../engine/pool.ts";
-import type { ShardWriter } from "../engine/sinks/write-folder.ts";
 import type { ShardWriting } from "../engine/sinks/write-shards.ts";
 import { cutRowGroups, type PendingGroup } from "../formats/parquet/row-groups.ts";
 import { type Batch, type Column, joinColumn } from "../records/batch.ts";
 import { type GroupCensus, takeCensus } from "../records/census.ts";
+import type { Field } from "../records/schema.ts";
 import { release } from "../runtime/buffers.ts";
 import { writeAll } from "../runtime/files.ts";
 import { withScratch } from "../runtime/kernel.ts";
 import { type Shard, shardName } from "../store/manifest.ts";
 import { openDatabase } from "./database.ts";
-import { selectFromLines, selectFromPieces } from "./schema-sql.ts";
-import { LineScreen, screeningFields } from "./screen-lines.ts";
+import { linesOf, selectFromLines, selectFromPieces } from "./schema-sql.ts";
 
 /** TIMESTAMP_MS is DuckDB's only time in milliseconds, and has no zone of its own. */
 const SHARD = "FORMAT parquet, COMPRESSION zstd, TIMESTAMP_IS_ADJUSTED_TO_UTC true, " +
@@ -42,17 +41,19 @@ function censusOf({ batches, rows }: PendingGroup): GroupCensus {
   return withScratch(() => takeCensus(column("subreddit"), column("created_utc"), rows));
 }
 
-/** Returns the length of the longest line. */
-async function writeLines(path: string, screen: LineScreen, { batches }: PendingGroup): Promise<number> {
+/** Returns a length that no line exceeds. */
+async function writeLines(path: string, { batches }: PendingGroup, fields: Field[]): Promise<number> {
   using file = await Deno.create(path);
-  let longest = 0;
+  let maxLineBytes = 0;
   for (const batch of batches) {
-    const { bytes, longestLine } = screen.screen(batch);
+    for (const lines of linesOf(batch, fields)) {
+      maxLineBytes = Math.max(maxLineBytes, lines.length);
+      await writeAll(file, lines);
+      release(lines.buffer);
+    }
     release(batch.buffer);
-    longest = Math.max(longest, longestLine);
-    await writeAll(file, bytes);
   }
-  return longest;
+  return maxLineBytes;
 }
 
 async function syncAndHash(path: string): Promise<Pick<Shard, "bytes" | "sha256">> {
@@ -67,10 +68,10 @@ async function syncAndHash(path: string): Promise<Pick<Shard, "bytes" | "sha256"
   return { bytes, sha256: hash.digest("hex") };
 }
 
-async function* writeShards(
+export async function* writeShards(
   { budget, signal }: Pool,
   batches: AsyncIterable<Batch>,
-  { directory, type, fields, shardRows, census, firstShard }: ShardWriting,
+  { directory, fields, shardRows, census, firstShard }: ShardWriting,
 ): AsyncGenerator<Shard> {
   const scratch = resolve(directory, "pieces");
   const limiter = statementLimiter(budget);
@@ -85,7 +86,6 @@ async function* writeShards(
   const copy = (query: string, path: string, options: string): Promise<unknown> =>
     limiter(() => database.connection.run(`COPY (${query}) TO ${quotedString(path)} (${options})`));
 
-  const screen = new LineScreen(fields);
   let pieces: string[] = [];
   let converting: Promise<unknown> = Promise.resolve();
   let rows = 0;
@@ -105,10 +105,10 @@ async function* writeShards(
     for await (const group of cutRowGroups(batches, shardRows)) {
       const [lines, piece] = ["jsonl", "parquet"].map((ending) => join(scratch, `piece-${pieces.length}.${ending}`));
       census.add(censusOf(group));
-      const readBytes = Math.max(MIN_READ_BYTES, await writeLines(lines, screen, group));
+      const readBytes = Math.max(MIN_READ_BYTES, await writeLines(lines, group, fields));
       await converting;
-      // DuckDB converts this piece while the next is screened. A failure shows at the next wait.
-      converting = copy(selectFromLines(lines, readBytes, type, fields), piece, PIECE)
+      // DuckDB converts this piece while the next is written. A failure shows at the next wait.
+      converting = copy(selectFromLines(lines, readBytes, fields), piece, PIECE)
         .then(() => Deno.remove(lines));
       converting.catch(() => {});
       pieces.push(piece);
@@ -120,5 +120,3 @@ async function* writeShards(
     await converting.catch(() => {});
   }
 }
-
-export const shardWriter: ShardWriter = { fieldsToRead: screeningFields, writeShards };

@@ -1,7 +1,8 @@
 // What the jobs that write units share.
 
 import { Engine } from "../engine/engine.ts";
-import { NATIVE_WRITER, type ShardWriter } from "../engine/sinks/write-folder.ts";
+import { type ShardWriter } from "../engine/sinks/write-folder.ts";
+import { writeShards } from "../engine/sinks/write-shards.ts";
 import { loadDuckDb } from "./duckdb-registry.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -16,7 +17,7 @@ export interface Conversion extends Disposable {
 
 export async function startConversion(workspace: Workspace, { convertsDumps = true } = {}): Promise<Conversion> {
   const usesDuckDb = convertsDumps && workspace.engine === "duckdb";
-  const writer = usesDuckDb ? (await loadDuckDb("--engine duckdb")).shardWriter : NATIVE_WRITER;
+  const writer = usesDuckDb ? (await loadDuckDb("--engine duckdb")).writeShards : writeShards;
   const engine = new Engine(workspace);
   const removalsAtStart = engine.removalDigest();
   return { workspace, engine, writer, removalsAtStart, [Symbol.dispose]: () => engine[Symbol.dispose]() };

@@ -24,7 +24,7 @@ export interface SqlResult {
 }
 
 export interface DuckDb {
-  shardWriter: ShardWriter;
+  writeShards: ShardWriter;
   runQuery(query: SqlQuery): Promise<SqlResult & Disposable>;
 }
 

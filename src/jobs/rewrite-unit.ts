@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { indexingWriter } from "../engine/index/index-writer.ts";
 import { orderRows } from "../engine/index/order-rows.ts";
 import type { Plan } from "../engine/plan.ts";
-import { NATIVE_WRITER, type RowsToWrite, type ShardWriter, writeFolder } from "../engine/sinks/write-folder.ts";
+import { type RowsToWrite, type ShardWriter, writeFolder } from "../engine/sinks/write-folder.ts";
 import { Tally } from "../engine/tally.ts";
 import type { SkippedLine } from "../formats/dump/line-audit.ts";
 import { readFooter } from "../formats/parquet/footer.ts";
@@ -103,7 +103,7 @@ export function rewriteUnit(conversion: Conversion, rewriting: Rewriting): Promi
   const { folder, manifest, plan, skipped, indexes, label, tally } = rewriting;
   const { rows, writer } = indexes
     ? indexedRows(conversion, rewriting)
-    : { rows: tally.watch(engine.run(plan, { label })), writer: NATIVE_WRITER };
+    : { rows: tally.watch(engine.run(plan, { label })), writer: undefined };
   const withSkipped = async function* (): RowsToWrite {
     yield { skipped };
     yield* rows;

@@ -24,7 +24,7 @@ import { INDEX_FILE, type IndexFile, type Shard } from "../../store/manifest.ts"
 import { MIB } from "../budget.ts";
 import { Engine } from "../engine.ts";
 import { Pool } from "../pool.ts";
-import { NATIVE_WRITER, type ShardWriter } from "../sinks/write-folder.ts";
+import { type ShardWriter } from "../sinks/write-folder.ts";
 import { type GroupEncoding, writeEncoded } from "../sinks/write-shards.ts";
 import { Spill } from "../spill.ts";
 
@@ -130,21 +130,18 @@ class IndexBuild {
 /** `rawBytes` is about what the unit's rows take when they are not compressed. */
 export function indexingWriter({ options }: Engine, rawBytes: number, label: string): ShardWriter {
   const partitionBits = bitsToCount(rawBytes / BYTES_A_PARTITION);
-  return {
-    fieldsToRead: NATIVE_WRITER.fieldsToRead,
-    async *writeShards(pool, batches, writing): AsyncGenerator<Shard> {
-      const { directory, type, fields, onIndex } = writing;
-      using sections = new SectionWriter(await Deno.create(join(directory, INDEX_FILE)));
-      using spill = new Spill(directory);
-      const build = new IndexBuild(pool, sections, spill, partitionBits);
-      let number = 0;
-      const encoding: GroupEncoding<IndexedGroup> = {
-        limits: INDEXED_GROUP_LIMITS,
-        encode: (group) => pool.call("encodeIndexed", { group, type, number: number++, partitionBits }),
-        onWritten: (group, start) => build.addGroup(group, start, fields),
-      };
-      for await (const shard of writeEncoded(pool, batches, writing, encoding)) yield build.endShard(shard);
-      onIndex(await build.finish((total) => options.startMeter(`${label} (merging look-ups)`, "parts", total)));
-    },
+  return async function* (pool, batches, writing): AsyncGenerator<Shard> {
+    const { directory, type, fields, onIndex } = writing;
+    using sections = new SectionWriter(await Deno.create(join(directory, INDEX_FILE)));
+    using spill = new Spill(directory);
+    const build = new IndexBuild(pool, sections, spill, partitionBits);
+    let number = 0;
+    const encoding: GroupEncoding<IndexedGroup> = {
+      limits: INDEXED_GROUP_LIMITS,
+      encode: (group) => pool.call("encodeIndexed", { group, type, number: number++, partitionBits }),
+      onWritten: (group, start) => build.addGroup(group, start, fields),
+    };
+    for await (const shard of writeEncoded(pool, batches, writing, encoding)) yield build.endShard(shard);
+    onIndex(await build.finish((total) => options.startMeter(`${label} (merging look-ups)`, "parts", total)));
   };
 }

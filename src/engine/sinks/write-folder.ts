@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import type { Batch } from "../../records/batch.ts";
 import { Census } from "../../records/census.ts";
-import { type Field, schemaOf } from "../../records/schema.ts";
+import { schemaOf } from "../../records/schema.ts";
 import { writeAll } from "../../runtime/files.ts";
 import { VERSION } from "../../runtime/version.ts";
 import { assertRoom } from "../../store/disk.ts";
@@ -39,13 +39,7 @@ export interface ShardWatcher extends Pick<ShardWriting, "maxShardBytes"> {
 }
 
 /** Turns batches into shards. */
-export interface ShardWriter {
-  /** The columns that the batches must have, for shards of these fields. */
-  fieldsToRead(fields: Field[]): string[];
-  writeShards: typeof writeShards;
-}
-
-export const NATIVE_WRITER: ShardWriter = { fieldsToRead: (fields) => fields.map((field) => field.name), writeShards };
+export type ShardWriter = typeof writeShards;
 
 export interface FolderWriting {
   /** Its lock must be held. */
@@ -69,7 +63,7 @@ function carryOver(from: string, to: string): Promise<void> {
 }
 
 export function writeFolder(pool: Pool, writing: FolderWriting, rows: RowsToWrite): Promise<Manifest> {
-  const { folder, description, minFreeBytes, force, kept, watcher, writer = NATIVE_WRITER, finish } = writing;
+  const { folder, description, minFreeBytes, force, kept, watcher, writer = writeShards, finish } = writing;
   const { type, settings: { shardRows, extras } } = description;
   const directory = folder.aside;
   return folder.replace({ signal: pool.signal, force }, async () => {
@@ -102,7 +96,7 @@ export function writeFolder(pool: Pool, writing: FolderWriting, rows: RowsToWrit
       firstShard: shards.length,
       onIndex: (written) => index = written,
     };
-    for await (const shard of writer.writeShards(pool, batches(), layout)) {
+    for await (const shard of writer(pool, batches(), layout)) {
       shards.push(shard);
       if (minFreeBytes) assertRoom(directory, shard.bytes, minFreeBytes);
       await watcher?.add(shard, directory);

@@ -1,6 +1,7 @@
 // Rows to bytes, for every format but the table, whose widths depend on rows yet to come.
 
 import {
+  allocateColumn,
   type Column,
   columnOf,
   type ColumnType,
@@ -47,12 +48,14 @@ function textBytesOf(columns: Column[], firstRow: number, endRow: number): numbe
   return dataBytes({ buffer: heap(), columns: columns.filter((column) => column.offsets) }, firstRow, endRow);
 }
 
+/** The kernel cannot. */
+function spellFractions(column: Column, rows: number): Column {
+  return { ...columnOf("", "json", readValues(column, rows)), valid: column.valid };
+}
+
 /** Each of `leads` stands before a column's cell, and starts with the divider. Two more open and end the row. */
 function formatCells(given: Column[], rows: number, leads: string[], delimiter = "\0", verbatim = true): Rendered {
-  // The kernel cannot spell a fraction.
-  const columns = given.map((column) =>
-    column.type === "double" ? { ...columnOf("", "json", readValues(column, rows)), valid: column.valid } : column
-  );
+  const columns = given.map((column) => column.type === "double" ? spellFractions(column, rows) : column);
   const leadTexts = columnOf("", "text", leads);
   const leadStarts = heapWords(leadTexts.offsets, leads.length + 1).slice();
   const cellWords = leads.flatMap((_, index) => {
@@ -77,11 +80,17 @@ function formatCells(given: Column[], rows: number, leads: string[], delimiter =
 }
 
 /** Each value as people read it. A null is empty. */
+export function asText(column: Column | undefined, rows: number): Column {
+  if (!column) return nullColumn("", "text", rows);
+  if (column.offsets) return column;
+  if (column.type === "double") return spellFractions(column, rows);
+  const text = allocateColumn(column.name, "text", rows, rows * MAX_CELL_BYTES);
+  kernel.spellCells(text.data, copyIn(Uint32Array.from(describeColumn(column))), rows, text.offsets);
+  return { ...text, valid: column.valid };
+}
+
 export function cellTexts(column: Column | undefined, rows: number): string[] {
-  if (!column) return new Array(rows).fill("");
-  if (column.type !== "timestamp") return readValues(column, rows).map((value) => String(value ?? ""));
-  const pieces = formatCells([column], rows, [",", "", "\n"], ",");
-  return pieces.flatMap((piece) => new TextDecoder().decode(piece).split("\n").slice(0, -1));
+  return readValues(asText(column, rows), rows).map((text) => text as string | null ?? "");
 }
 
 function renderLinks(given: Column | undefined, rows: number, verbatim: boolean): Rendered {

@@ -1,17 +1,19 @@
 // Aligned columns. The widths come from the rows seen so far, so a long result still streams.
 
+import { Buffer } from "node:buffer";
 import { styleText } from "node:util";
 import truncate from "cli-truncate";
 import prettyBytes from "pretty-bytes";
 import stringWidth from "string-width";
-import type { ColumnType, Table } from "../../records/batch.ts";
+import { columnNamed, columnOf, type ColumnType, type Table } from "../../records/batch.ts";
+import { withScratch } from "../../runtime/kernel.ts";
+import { alignRows, type Cells, cellsOfColumn, type ColumnLayout, GAP, widthOf } from "./aligned-rows.ts";
 import { excerptOf, hasHits, highlighted } from "./excerpts.ts";
 import { PROSE } from "./layout.ts";
 import { cellTexts } from "./render.ts";
 import { safeLine } from "./safe-text.ts";
 
 const ROWS_TO_MEASURE = 200;
-const GAP = "  ";
 const MIN_TEXT_WIDTH = 8;
 const DATE_WIDTH = "2024-01-31".length;
 /** Prose gets this many times the room of other text. */
@@ -26,23 +28,6 @@ export interface TableStyle {
 
 /** For a field that is searched: the lines of the rows that matched, with their hits marked. */
 export type MarkedLines = (table: Table, field: string) => (string | undefined)[] | undefined;
-
-const MAX_KNOWN_WIDTHS = 50_000;
-const NOT_ASCII = /[^ -~]+/g;
-const knownWidths = new Map<string, number>();
-
-/** Measuring is slow. Plain ASCII needs none, and most of what stands between it has been seen before. */
-function widthOf(text: string): number {
-  let width = text.length;
-  NOT_ASCII.lastIndex = 0;
-  for (let found; (found = NOT_ASCII.exec(text));) {
-    // A mark may join the character before it.
-    const run = text.slice(Math.max(0, found.index - 1), NOT_ASCII.lastIndex);
-    if (knownWidths.size > MAX_KNOWN_WIDTHS) knownWidths.clear();
-    width += knownWidths.getOrInsertComputed(run, stringWidth) - run.length;
-  }
-  return width;
-}
 
 const lineWidth = (widths: number[]): number => widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length);
 
@@ -71,11 +56,26 @@ export class TableWriter {
   }
 
   /** Returns the lines that are ready. */
-  add(table: Table): string {
-    const { rows, columns } = table;
+  add(table: Table): Uint8Array<ArrayBuffer> {
+    const { rows } = table;
+    // Once its widths are settled, a table that is not cut needs no string for a cell.
+    if (this.#widths && !this.style.width) {
+      const cells = this.fields.map((name, index) => {
+        const column = columnNamed(table, name);
+        this.#types[index] ??= column?.type;
+        return cellsOfColumn(column, rows);
+      });
+      return alignRows(cells, this.#layouts(this.#widths), rows);
+    }
+    this.#addPending(table);
+    return new TextEncoder().encode(this.#measured >= ROWS_TO_MEASURE ? this.flush() : "");
+  }
+
+  #addPending(table: Table): void {
+    const { rows } = table;
     const { width } = this.style;
     const cells = this.fields.map((name, index) => {
-      const column = columns.find((column) => column.name === name);
+      const column = columnNamed(table, name);
       this.#types[index] ??= column?.type;
       const texts = cellTexts(column, rows);
       if (width && this.#isNumber(index) && /(^|_)bytes$/.test(name)) {
@@ -98,7 +98,6 @@ export class TableWriter {
         this.#natural = this.#natural.map((width, index) => Math.max(width, widthOf(texts[index])));
       }
     }
-    return this.#measured >= ROWS_TO_MEASURE ? this.flush() : "";
   }
 
   finish(): string {
@@ -155,16 +154,29 @@ export class TableWriter {
     return PROSE.test(this.fields[index]) ? width / PROSE_WEIGHT : width;
   }
 
-  #line(cells: string[], widths: number[]): string {
-    return widths.map((width, index) => {
-      const isMarked = this.markedLines && hasHits(cells[index]);
-      const cell = isMarked ? highlighted(excerptOf(cells[index], width), this.style.color) : cells[index];
-      const measure = isMarked ? stringWidth : widthOf;
-      const isTooWide = this.style.width && measure(cell) > width;
-      const text = isTooWide ? shorten(cell, this.#types[index], width) : cell;
-      const padding = " ".repeat(Math.max(0, width - measure(text)));
-      return this.#isNumber(index) ? padding + text : text + padding;
-    }).join(GAP).trimEnd();
+  #layouts(widths: number[]): ColumnLayout[] {
+    return widths.map((width, index) => ({ width, isRightAligned: this.#isNumber(index) }));
+  }
+
+  /** Highlighted, and cut to a terminal's column. */
+  #shown(cell: string, index: number, width: number): { text: string; width: number } {
+    const isMarked = this.markedLines && hasHits(cell);
+    const whole = isMarked ? highlighted(excerptOf(cell, width), this.style.color) : cell;
+    const measure = isMarked ? stringWidth : widthOf;
+    const text = this.style.width && measure(whole) > width ? shorten(whole, this.#types[index], width) : whole;
+    return { text, width: measure(text) };
+  }
+
+  #lines(rows: string[][], widths: number[]): string[] {
+    return withScratch(() => {
+      const columns = widths.map((width, index): Cells => {
+        const shown = rows.map((row) => this.#shown(row[index], index, width));
+        const texts = columnOf("", "text", shown.map(({ text }) => text));
+        return { texts, widths: Uint32Array.from(shown, ({ width }) => width) };
+      });
+      const lines = alignRows(columns, this.#layouts(widths), rows.length);
+      return Buffer.from(lines.buffer, 0, lines.length).toString().split("\n");
+    });
   }
 
   /** The next lines get a header of their own. */
@@ -178,10 +190,11 @@ export class TableWriter {
     const widths = this.#fittedWidths();
     const needsHeader = this.style.header && String(widths) !== String(this.#widths);
     this.#widths = widths;
-    const lines = this.#pending.splice(0).map((row) =>
-      [this.#line(row, widths), ...row.slice(widths.length).filter(Boolean)].join(`\n${GAP}`) + "\n"
+    const rows = this.#pending.splice(0);
+    const [header, ...lines] = this.#lines([this.fields.map(safeLine), ...rows], widths);
+    const withPaths = rows.map((row, place) =>
+      [lines[place], ...row.slice(widths.length).filter(Boolean)].join(`\n${GAP}`) + "\n"
     );
-    const header = needsHeader ? this.#bold(this.#line(this.fields.map(safeLine), widths)) + "\n" : "";
-    return header + lines.join("");
+    return (needsHeader ? `${this.#bold(header)}\n` : "") + withPaths.join("");
   }
 }

@@ -8,7 +8,7 @@ import type { RemotePart } from "../../engine/remote/remote-groups.ts";
 import { type Description, type ShardWatcher, writeFolder } from "../../engine/sinks/write-folder.ts";
 import { Tally } from "../../engine/tally.ts";
 import type { DumpFile } from "../../formats/dump/dump-file.ts";
-import { schemaOf } from "../../records/schema.ts";
+import { fieldNames } from "../../records/schema.ts";
 import { log } from "../../runtime/log.ts";
 import { spellCount } from "../../runtime/wording.ts";
 import { CURRENT_REVISION, isDone, type Recipe } from "../../store/already-done.ts";
@@ -98,7 +98,7 @@ export async function importDump(conversion: Conversion, job: DumpImport): Promi
     throw new Error(`${folder.path} has columns that the dataset lacks; pass --force to replace it`);
   }
   const extras = force ? job.extras : [...new Set([...earlier?.settings.extras ?? [], ...job.extras])];
-  const fields = writer.fieldsToRead(schemaOf(type, extras));
+  const fields = fieldNames(type, extras);
   const plan = engine.plan(sourceOf({ remote: job.remote?.part }, dump, fields), EVERYTHING, { kind: "rows", fields });
   const settings = { engine: workspace.engine, shardRows: workspace.shardRows, extras, removals: plan.removals };
   const description: Description = { revision: CURRENT_REVISION, type, madeBy, verified, source, settings };

@@ -1,6 +1,8 @@
 import { basename, join } from "node:path";
 import { parseDumpName } from "../../src/records/dump-names.ts";
-import { type Field, RECORD_TYPES, schemaOf } from "../../src/records/schema.ts";
+import { type Field, schemaOf } from "../../src/records/schema.ts";
+import { currentBundle } from "../current-bundle.ts";
+import { fromBundle } from "../launch.ts";
 import { clickhouse } from "./clickhouse.ts";
 import {
   arctic,
@@ -16,6 +18,8 @@ import {
   seconds,
   shell,
 } from "./harness.ts";
+
+import { realDumps } from "./real-dumps.ts";
 
 const RAM_FILE = "/dev/shm/arctic-bench.jsonl";
 const CLICKHOUSE_TYPES: Record<string, string> = { text: "String", int64: "Int64", boolean: "Bool" };
@@ -50,19 +54,14 @@ function secondPeer(house: Awaited<ReturnType<typeof clickhouse>>, dump: string,
   return `zstd -qdf --long=31 ${quote(dump)} -o ${RAM_FILE}; ${house("database", "CSV", insert)}; rm ${RAM_FILE}`;
 }
 
-/** The real sample, where `ARCTIC_TEST_REAL_DATA` names its folder. */
-function realDumps(): string[] {
-  const folder = Deno.env.get("ARCTIC_TEST_REAL_DATA");
-  return folder ? RECORD_TYPES.map((type) => join(folder, `sample2016_${type}.zst`)) : [];
-}
-
 /** Races on the given dumps, or on generated ones and the real sample. */
 export async function convert(given: string[]): Promise<void> {
   const dumps = given.length ? given : [
     await dumpOf("comments", "2025-01", 1_500_000),
+    await dumpOf("comments", "2025-01", 5_000_000),
     await dumpOf("submissions", "2025-01", 400_000),
     await dumpOf("comments", "2012-01", 2_000_000),
-    ...realDumps(),
+    ...await realDumps(),
   ];
   const house = await clickhouse();
   printHeader(
@@ -122,4 +121,15 @@ export async function scale(): Promise<void> {
       `${ours.peakMb} MB`,
     );
   }
+}
+
+export async function duckdbEngine(): Promise<void> {
+  const dump = await dumpOf("comments", "2025-01", 1_500_000);
+  const build = fromBundle(await currentBundle("duckdb"), "duckdb").map(quote).join(" ");
+  const { ours, theirs } = await race({
+    ours: `${build} -q process ${quote(dump)} --engine duckdb --out .`,
+    theirs: peer(dump, schemaOf("comments")),
+  });
+  printHeader("`--engine duckdb`", "DuckDB alone", "Of that");
+  printRow(seconds(ours), seconds(theirs), ratio(ours.seconds, theirs.seconds));
 }

@@ -2,7 +2,7 @@
 
 import { answers, spills } from "./answers.ts";
 import { commands } from "./commands.ts";
-import { convert, scale } from "./convert.ts";
+import { convert, duckdbEngine, scale } from "./convert.ts";
 import { growth, small } from "./growth.ts";
 import { indexing, lookUpGrowth, lookUps, scans } from "./index.ts";
 import { overlap } from "./overlap.ts";
@@ -15,6 +15,7 @@ import { swarm } from "./swarm.ts";
 
 const SUITES: Record<string, (args: string[]) => Promise<void>> = {
   convert,
+  duckdbEngine,
   startup,
   scale,
   pull,

@@ -3,7 +3,7 @@
 // A column is three addresses. `valid` has a byte for each row, 0 for a null. Text has `rows + 1` 32-bit `offsets`
 // into its UTF-8 `data`. Any other type has `offsets` 0, and an 8-byte slot for each row in `data`.
 
-import { Buffer } from "node:buffer";
+import { Buffer, isAscii } from "node:buffer";
 import { release, takeBuffer } from "../runtime/buffers.ts";
 import { copyIn, heap, heapBytes, heapWords, kernel, withScratch } from "../runtime/kernel.ts";
 import { rowRange } from "./column-source.ts";
@@ -35,6 +35,7 @@ export interface Batch extends Table {
 export type Value = string | number | bigint | boolean | null;
 
 export const SLOT_BYTES = 8;
+const SHORT_TEXT_BYTES = 32;
 
 /**
  * What `valid` has for a field that the record does not have, where records of both types have been sorted together.
@@ -186,8 +187,12 @@ export function readValues(column: Column, rows: number): Value[] {
   if (column.offsets) {
     const offsets = heapWords(column.offsets, rows + 1);
     const text = Buffer.from(heap(), column.data, offsets[rows]);
+    // Decoding takes as long for a short value as for a long one, so names are decoded together and then cut apart.
+    const whole = text.length < rows * SHORT_TEXT_BYTES && isAscii(text) ? text.toString("latin1") : undefined;
     for (let row = 0; row < rows; row++) {
-      if (valid[row] === 1) values[row] = text.toString("utf8", offsets[row], offsets[row + 1]);
+      if (valid[row] !== 1) continue;
+      values[row] = whole?.slice(offsets[row], offsets[row + 1]) ??
+        text.toString("utf8", offsets[row], offsets[row + 1]);
     }
     return values;
   }
@@ -220,13 +225,17 @@ export function columnOf(name: string, type: ColumnType, values: readonly Value[
   const texts = holdsText(type) ? values.map((value) => String(value ?? "")) : [];
   const maxBytes = texts.reduce((sum, text) => sum + text.length * 3, 0);
   const column = allocateColumn(name, type, rows, maxBytes);
-  heapBytes(column.valid, rows).set(values.map((value) => Number(value !== null)));
+  const valid = heapBytes(column.valid, rows);
+  for (let row = 0; row < rows; row++) valid[row] = Number(values[row] !== null);
   if (column.offsets) {
     const offsets = heapWords(column.offsets, rows + 1);
     const data = Buffer.from(heap(), column.data, maxBytes);
+    const length = maxBytes / 3;
+    // Short values are encoded together, as `readValues` decodes them.
+    const areAscii = length < rows * SHORT_TEXT_BYTES && data.write(texts.join("")) === length;
     offsets[0] = 0;
     texts.forEach((text, row) => {
-      const written = text ? data.write(text, offsets[row]) : 0;
+      const written = areAscii || !text ? text.length : data.write(text, offsets[row]);
       offsets[row + 1] = offsets[row] + written;
     });
   } else if (type === "double") {

@@ -12,6 +12,15 @@ import { markPossibleNames, mentionedIn, renameInCell, type Renaming } from "./u
 
 const PSEUDONYM_BYTES = 8;
 
+const utf8 = new TextEncoder();
+const nameRoom = new Uint8Array(128);
+
+/** Good until the next call. A new buffer for each name would take longer than hashing it. */
+function briefBytesOf(name: string): Uint8Array {
+  const { read, written } = utf8.encodeInto(name, nameRoom);
+  return read === name.length ? nameRoom.subarray(0, written) : utf8.encode(name);
+}
+
 function textAt(kept: KeptRecords, field: string, row: number): string | undefined {
   const [text] = readValues(columnFrom(kept.original(field), row), 1);
   return text === null ? undefined : String(text);
@@ -27,7 +36,8 @@ function namesIn(kept: KeptRecords, row: number): string[] {
 export class Pseudonyms implements Rewriter {
   readonly #keyed: ReturnType<typeof hmac.create>;
   readonly #working: ReturnType<typeof hmac.create>;
-  readonly #digest = Buffer.alloc(sha256.outputLen);
+  readonly #digest = new Uint8Array(sha256.outputLen);
+  readonly #pseudonym = this.#digest.subarray(0, PSEUDONYM_BYTES);
   readonly #listed: Set<string>;
 
   constructor({ key, names }: NonNullable<Selection["pseudonyms"]>) {
@@ -39,8 +49,8 @@ export class Pseudonyms implements Rewriter {
   /** Published datasets depend on this, so it must never change. */
   readonly #pseudonymOf = (name: string): string | undefined => {
     if (name === "" || isNobody(name)) return undefined;
-    this.#keyed._cloneInto(this.#working).update(Buffer.from(name)).digestInto(this.#digest);
-    return `anon_${this.#digest.toString("hex", 0, PSEUDONYM_BYTES)}`;
+    this.#keyed._cloneInto(this.#working).update(briefBytesOf(name)).digestInto(this.#digest);
+    return `anon_${this.#pseudonym.toHex()}`;
   };
 
   rewrite(column: Column, kept: KeptRecords): Column {

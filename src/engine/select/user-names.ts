@@ -58,7 +58,9 @@ const POST_LINK = new RegExp(
 const ODD_WORD = /(?<![\w\\-]|(?<![a-z\d])r\/)[a-z-]{0,20}(?:\d|\\?_)(?:[\w-]|\\_)*/gi;
 
 function spelling(name: string): string {
-  return name.toLowerCase().replaceAll("\\", "").replaceAll("%5f", "_").replaceAll("%2d", "-");
+  const lowered = name.toLowerCase();
+  if (!/[\\%]/.test(lowered)) return lowered;
+  return lowered.replaceAll("\\", "").replaceAll("%5f", "_").replaceAll("%2d", "-");
 }
 
 /** A name that cannot be an ordinary word. Any other is replaced only where it is marked as a name. */

@@ -8,8 +8,9 @@ import { deferredDuckDb } from "./duckdb-addon.ts";
 import { nodeInterop } from "./node-interop.ts";
 import { packedLibraries } from "./packed.ts";
 import { inlineWasm } from "./wasm.ts";
+import { plainXetChunks } from "./xet-chunks.ts";
 
-const PLUGINS = [nodeInterop, lazyBuiltIns, deferredDuckDb, inlineWasm];
+const PLUGINS = [nodeInterop, lazyBuiltIns, deferredDuckDb, inlineWasm, plainXetChunks];
 const OPTIONS: esbuild.BuildOptions = {
   absWorkingDir: ROOT,
   bundle: true,

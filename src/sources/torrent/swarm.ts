@@ -24,6 +24,9 @@ export class Swarm implements Disposable {
   readonly #corrupt: CorruptPieces;
   readonly #copies = new Map<Copy, PromiseWithResolvers<void>>();
 
+  /** It stands for every piece that has not been wanted. */
+  #idlePiece: Torrent["pieces"][number] = null;
+
   constructor(client: WebTorrent, metadata: Metadata) {
     const torrent = this.#torrent = client.add(metadata, {
       deselect: true,
@@ -38,7 +41,13 @@ export class Swarm implements Disposable {
     alsoGreetInPlain(torrent);
     lookOnlyAtWanted(torrent, () => this.#copies.keys().flatMap((copy) => copy.missing));
     overtakeSlowPeers(torrent);
-    torrent.on("ready", () => this.#select());
+    torrent.on("ready", () => {
+      // The collector would otherwise walk two objects for each piece of terabytes, several times a second.
+      this.#idlePiece = torrent.pieces[0];
+      torrent.pieces.fill(this.#idlePiece);
+      torrent._reservations.fill(null);
+      this.#select();
+    });
     torrent.on("noPeers", () => {
       if (!torrent.numPeers) torrent.discovery?.tracker?.update();
     });
@@ -89,7 +98,9 @@ export class Swarm implements Disposable {
     if (!torrent.ready || torrent.destroyed) return;
     const wanted = new Set(this.#copies.keys().flatMap((copy) => copy.wanted()));
     // An earlier file may have had this piece, and kept only its own bytes.
-    for (const index of wanted) if (!torrent.pieces[index]) torrent._markUnverified(index);
+    for (const index of wanted) {
+      if (!torrent.pieces[index] || torrent.pieces[index] === this.#idlePiece) torrent._markUnverified(index);
+    }
     torrent.deselect(0, torrent.pieces.length - 1);
     for (const [first, last] of runsOf(wanted)) torrent.select(first, last);
   }

@@ -31,7 +31,7 @@ import {
   WORD_TRUE,
   ZERO,
 } from "./ascii";
-import { allocate, append, i64At, put, setU32, u32At } from "./memory";
+import { append, i64At, put, setU32, u32At } from "./memory";
 import { putCodePoint, REPLACEMENT } from "./utf8";
 
 const TEXT = 0;
@@ -102,11 +102,6 @@ function copyOrdinary(out: usize, at: usize, end: usize, special: u8): usize {
     if (stops) return min(done + ctz(stops), end - at);
   }
   return end - at;
-}
-
-/** Whether the text may have a control character. */
-export function mayHaveControls(at: usize, length: u32): bool {
-  return copyOrdinary(allocate(length), at, at + length, QUOTE) < length;
 }
 
 function startsC1(at: usize): bool {

@@ -16,7 +16,7 @@ export { splitLines, splitWords } from "./split-words";
 export { addTerm, findWords, makeWordFinder } from "./whole-words";
 export { countValid, findMinMax, numberValues, takeRows } from "./dictionary";
 export { decodeEntities } from "./entities";
-export { formatRows, mayHaveControls, spellCells, takeGuardedCells } from "./format";
+export { formatRows, spellCells, takeGuardedCells } from "./format";
 export { absoluteLinks, completePermalinks } from "./links";
 export { markNameSigns } from "./name-signs";
 export {
@@ -70,3 +70,4 @@ export {
   spreadCells,
 } from "./page-decode";
 export { alignRows, joinLines } from "./align";
+export { fillTemplate, listValues, markControls } from "./plain-lines";

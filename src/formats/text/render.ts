@@ -9,6 +9,7 @@ import {
   dataOffset,
   nullColumn,
   readValues,
+  rewriteMarked,
   type Table,
 } from "../../records/batch.ts";
 import { copyIn, copyOut, heap, heapWords, kernel, withScratch } from "../../runtime/kernel.ts";
@@ -48,7 +49,15 @@ function textBytesOf(columns: Column[], firstRow: number, endRow: number): numbe
   return dataBytes({ buffer: heap(), columns: columns.filter((column) => column.offsets) }, firstRow, endRow);
 }
 
-/** The kernel cannot. */
+function inPieces(rows: number, renderPiece: (firstRow: number, endRow: number) => Uint8Array<ArrayBuffer>): Rendered {
+  const pieces = [];
+  for (let row = 0; row < rows; row += ROWS_A_PIECE) {
+    pieces.push(withScratch(() => renderPiece(row, Math.min(rows, row + ROWS_A_PIECE))));
+  }
+  return pieces;
+}
+
+/** The kernel cannot spell a fraction. */
 function spellFractions(column: Column, rows: number): Column {
   return { ...columnOf("", "json", readValues(column, rows)), valid: column.valid };
 }
@@ -72,11 +81,7 @@ function formatCells(given: Column[], rows: number, leads: string[], delimiter =
     const end = kernel.formatRows(start, cells, columns.length, firstRow, endRow, ...style);
     return copyOut(start, end - start);
   };
-  const pieces = [];
-  for (let row = 0; row < rows; row += ROWS_A_PIECE) {
-    pieces.push(withScratch(() => formatPiece(row, Math.min(rows, row + ROWS_A_PIECE))));
-  }
-  return pieces;
+  return inPieces(rows, formatPiece);
 }
 
 /** Each value as people read it. A null is empty. */
@@ -93,27 +98,35 @@ export function cellTexts(column: Column | undefined, rows: number): string[] {
   return readValues(asText(column, rows), rows).map((text) => text as string | null ?? "");
 }
 
+/** Text that a terminal would not obey, unless it is wanted `verbatim`. */
+function plainText(given: Column | undefined, rows: number, verbatim: boolean): Column {
+  const column = asText(given, rows);
+  if (verbatim) return column;
+  const marks = kernel.allocate(rows);
+  kernel.markControls(column.offsets, column.data, rows, marks);
+  return rewriteMarked(column, rows, marks, safeText);
+}
+
 function renderLinks(given: Column | undefined, rows: number, verbatim: boolean): Rendered {
-  const isSafe = given?.offsets &&
-    (verbatim || !kernel.mayHaveControls(given.data, dataOffset(heap(), given, rows)));
-  const { valid, offsets, data } = isSafe ? given : columnOf("", "text", cellTexts(given, rows).map(safeText));
+  const { valid, offsets, data } = plainText(given, rows, verbatim);
   const links: Column = { name: "", type: "json", valid, offsets: kernel.allocate((rows + 1) * 4), data };
   links.data = kernel.absoluteLinks(copyIn(REDDIT), REDDIT.length, offsets, data, rows, links.offsets);
   return formatCells([links], rows, [",", "", "\n"], ",");
 }
 
-function renderLines(
-  { texts, verbatim }: Layout,
-  columns: (Column | undefined)[],
-  rows: number,
-): Rendered {
-  const cells = columns.map((column) => cellTexts(column, rows));
-  const lines = Array.from({ length: rows }, (_, row) => {
-    const values = cells.map((column) => verbatim ? column[row] : safeText(column[row]));
-    if (texts) return texts.map((text, index) => text + (values[index] ?? "")).join("").replace(/\n?$/, "\n");
-    return `${values.filter(Boolean).join("\n")}\n`;
+/** Fills a template or, without one, puts each value on a line of its own. */
+function renderLines({ texts, verbatim }: Layout, given: (Column | undefined)[], rows: number): Rendered {
+  const columns = given.map((column) => plainText(column, rows, verbatim));
+  const described = copyIn(Uint32Array.from(columns.flatMap(({ offsets, data }) => [offsets, data])));
+  const template = texts && columnOf("", "text", texts);
+  const maxRowBytes = (template ? dataOffset(heap(), template, texts.length) : columns.length) + 1;
+  return inPieces(rows, (firstRow, endRow) => {
+    const start = kernel.allocate((endRow - firstRow) * maxRowBytes + textBytesOf(columns, firstRow, endRow));
+    const end = template
+      ? kernel.fillTemplate(start, described, columns.length, firstRow, endRow, template.offsets, template.data)
+      : kernel.listValues(start, described, columns.length, firstRow, endRow);
+    return copyOut(start, end - start);
   });
-  return [new TextEncoder().encode(lines.join(""))];
 }
 
 /** A field that the table lacks is left out of JSON, and is empty elsewhere. */

@@ -18,7 +18,7 @@ export { countValid, findMinMax, numberValues, takeRows } from "./dictionary";
 export { decodeEntities } from "./entities";
 export { formatRows, spellCells, takeGuardedCells } from "./format";
 export { absoluteLinks, completePermalinks } from "./links";
-export { markNameSigns } from "./name-signs";
+export { markNameSigns, unmarkStrangeWords } from "./name-signs";
 export {
   addGroups,
   clearGroupTable,

@@ -8,7 +8,7 @@ import { isNobody } from "../../records/names.ts";
 import { fieldNames, TEXT_FIELDS } from "../../records/schema.ts";
 import { KeptRecords, type Rewriter } from "./kept-records.ts";
 import type { Selection } from "./selection.ts";
-import { markPossibleNames, mentionedIn, renameInCell, type Renaming } from "./user-names.ts";
+import { markPossibleNames, mentionedIn, type NameSources, renameInCell, type Renaming } from "./user-names.ts";
 
 const PSEUDONYM_BYTES = 8;
 
@@ -31,6 +31,12 @@ function namesIn(kept: KeptRecords, row: number): string[] {
   const texts = TEXT_FIELDS[kept.type].map((field) => textAt(kept, field, row));
   const spelledOut = [`r/${textAt(kept, "subreddit", row)}`, ...texts].join(" ");
   return [textAt(kept, "author", row)?.toLowerCase() ?? "", ...mentionedIn(spelledOut)];
+}
+
+/** The columns that `namesIn` reads. */
+function nameSourcesOf(kept: KeptRecords): NameSources {
+  const mentioning = ["subreddit", ...TEXT_FIELDS[kept.type]].map((field) => kept.original(field));
+  return { authors: kept.original("author"), mentioning };
 }
 
 export class Pseudonyms implements Rewriter {
@@ -56,7 +62,8 @@ export class Pseudonyms implements Rewriter {
   rewrite(column: Column, kept: KeptRecords): Column {
     const needsAuthor = column.name.includes("flair") || !fieldNames(kept.type).includes(column.name);
     const authors = needsAuthor ? readValues(kept.original("author"), kept.rows) as (string | null)[] : [];
-    return rewriteMarked(column, kept.rows, markPossibleNames(column, kept.rows), (text, row) => {
+    const marks = markPossibleNames(column, kept.rows, this.#listed.size ? undefined : () => nameSourcesOf(kept));
+    return rewriteMarked(column, kept.rows, marks, (text, row) => {
       let names: string[] | undefined;
       const renaming: Renaming = {
         rename: this.#pseudonymOf,

@@ -4,7 +4,7 @@ import type { Column } from "../../records/batch.ts";
 import { isJsonObject, type JsonObject } from "../../records/convert-value.ts";
 import { parseExactly } from "../../records/nested-fields.ts";
 import { fieldNames } from "../../records/schema.ts";
-import { kernel } from "../../runtime/kernel.ts";
+import { copyIn, heapBytes, kernel } from "../../runtime/kernel.ts";
 
 export interface PostLink {
   /** The user on whose profile the post stands. */
@@ -56,6 +56,9 @@ const POST_LINK = new RegExp(
 );
 /** A word with a digit or an underscore in it, that is not a subreddit's name. */
 const ODD_WORD = /(?<![\w\\-]|(?<![a-z\d])r\/)[a-z-]{0,20}(?:\d|\\?_)(?:[\w-]|\\_)*/gi;
+
+/** What kernel/name-signs.ts marks a text with that has such a word and no mention. */
+const ODD_WORD_SIGN = 1;
 
 function spelling(name: string): string {
   const lowered = name.toLowerCase();
@@ -140,12 +143,31 @@ function renameInValue(key: string, value: unknown, renaming: Renaming, author?:
   return Object.fromEntries(members);
 }
 
+/** For records in which a bare word is a name only if it is their author's, or one that these columns mention. */
+export interface NameSources {
+  authors: Column;
+  mentioning: Column[];
+}
+
+function signsIn({ offsets, data }: Column, rows: number): number {
+  const signs = kernel.allocate(rows);
+  kernel.markNameSigns(offsets, data, rows, signs);
+  return signs;
+}
+
 /** The address of a byte for each row, 0 where `renameInCell` would find no name. */
-export function markPossibleNames(column: Column, rows: number): number {
+export function markPossibleNames(column: Column, rows: number, sources?: () => NameSources): number {
   const isProse = FIXED_FIELDS.has(column.name) && !NAME_KEY.test(column.name) && !column.name.includes("flair");
   if (!isProse) return column.valid;
-  const marks = kernel.allocate(rows);
-  kernel.markNameSigns(column.offsets, column.data, rows, marks);
+  const marks = signsIn(column, rows);
+  if (sources && heapBytes(marks, rows).includes(ODD_WORD_SIGN)) {
+    const { authors, mentioning } = sources();
+    const others = Uint32Array.from(mentioning, (other) => other === column ? marks : signsIn(other, rows));
+    const { offsets, data } = column;
+    kernel.unmarkStrangeWords(offsets, data, authors.offsets, authors.data, copyIn(others), others.length, rows, marks);
+  }
+  const signs = heapBytes(marks, rows);
+  for (let row = 0; row < rows; row++) signs[row] = Math.sign(signs[row]);
   return marks;
 }
 

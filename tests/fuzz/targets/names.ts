@@ -1,7 +1,7 @@
 // The first look for users' names passes over no text in which one would be replaced.
 
 import assert from "node:assert/strict";
-import { markPossibleNames, renameInCell } from "../../../src/engine/select/user-names.ts";
+import { markPossibleNames, mentionedIn, renameInCell } from "../../../src/engine/select/user-names.ts";
 import { columnOf } from "../../../src/records/batch.ts";
 import { heapBytes, withScratch } from "../../../src/runtime/kernel.ts";
 
@@ -20,15 +20,34 @@ const PARTS = [
 ];
 const EVERY_NAME = { rename: () => "anon", isName: () => true, hidesSlug: () => true };
 
-const generate = (random) => random.list(1, 4, () => random.text(0, 7, PARTS));
+const AUTHORS = ["name_7", "Long-Name42", "_name_", "u_7", "nobody_here", "name", "", "\u212a_7"];
 
-function check(texts) {
-  const marks = withScratch(() => {
-    const column = columnOf("body", "text", texts);
-    return [...heapBytes(markPossibleNames(column, texts.length), texts.length)];
+const generate = (random) =>
+  random.list(1, 4, () => ({
+    body: random.text(0, 7, [...PARTS, "k", "ſ", "comment", "/r/x/comments/a/", "NAME\\_7"]),
+    title: random.oneIn(2) ? "" : random.text(0, 4, [...PARTS, "u/name_7"]),
+    author: random.pick(AUTHORS),
+  }));
+
+function marksOf(records, knowsFew) {
+  return withScratch(() => {
+    const [body, title, authors] = ["body", "title", "author"].map((name) =>
+      columnOf(name, "text", records.map((record) => record[name]))
+    );
+    const sources = knowsFew ? () => ({ authors, mentioning: [title, body] }) : undefined;
+    return [...heapBytes(markPossibleNames(body, records.length, sources), records.length)];
   });
-  const changed = texts.map((text) => renameInCell("body", text, EVERY_NAME) !== text);
-  texts.forEach((text, row) => assert.ok(marks[row] || !changed[row], text));
+}
+
+function check(records) {
+  const [marks, fewerMarks] = [marksOf(records, false), marksOf(records, true)];
+  const changed = records.map(({ body, title, author }, row) => {
+    const known = [author.toLowerCase(), ...mentionedIn(`${title} ${body}`)];
+    const knowingFew = { ...EVERY_NAME, isName: (word) => known.includes(word) };
+    assert.ok(fewerMarks[row] || renameInCell("body", body, knowingFew) === body, JSON.stringify(records[row]));
+    return renameInCell("body", body, EVERY_NAME) !== body;
+  });
+  records.forEach(({ body }, row) => assert.ok(marks[row] || !changed[row], body));
   return changed.includes(true) ? "renamed" : marks.includes(0) ? "passed over" : "marked in vain";
 }
 

@@ -10,7 +10,7 @@ const [COMMON_WORD, OTHER_WORD, RARE_WORD] = [WORDS[40], WORDS[90], WORDS[3000]]
 const COMMANDS = [
   "process RC_2025-01.zst --index --fields file,type,shards,records,bytes",
   "count --by subreddit -n 5",
-  `query --word ${RARE_WORD} -n 5`,
+  `query --word ${RARE_WORD} --fields created_at,subreddit,author,text -n 5`,
   `count --word ${COMMON_WORD} --word ${OTHER_WORD} --by week,term`,
 ];
 

@@ -42,8 +42,8 @@ async function manyShards(): Promise<string> {
 }
 
 export async function commands(): Promise<void> {
-  const stores = [await storeOf(1000), await storeOf(15_000_000), await manyShards()];
-  printHeader("Command", "1,000 comments", "15M comments", "490 units, 50,470 shards");
+  const stores = [await storeOf(1000), await storeOf(12_000_000), await manyShards()];
+  printHeader("Command", "1,000 comments", "12M comments", "490 units, 50,470 shards");
   for (const command of COMMANDS) {
     // Exit 3 is an answer too.
     const scripts = stores.map((

@@ -107,7 +107,7 @@ export async function convert(given: string[]): Promise<void> {
 
 export async function scale(): Promise<void> {
   printHeader("Comments", "arctic", "`zstd -t`", "Of that", "Peak memory");
-  for (const rows of [1_500_000, 15_000_000]) {
+  for (const rows of [1_500_000, 12_000_000]) {
     const dump = quote(await dumpOf("comments", "2025-01", rows));
     const { ours, floor } = await race(
       { ours: arctic(`process ${dump} --out .`), floor: `zstd -qt --long=31 ${dump}` },

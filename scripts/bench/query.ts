@@ -38,7 +38,7 @@ const QUERIES: Record<string, [flags: string, where: string, format?: string]> =
 
 export async function query(): Promise<void> {
   printHeader("Comments", "Query", "arctic", "DuckDB", "Speed-up");
-  for (const rows of [1_500_000, 15_000_000]) {
+  for (const rows of [1_500_000, 12_000_000]) {
     const store = await storeOf(rows);
     const shards = `'${join(store, "work", "months", "comments", "2025-01", "*.parquet")}'`;
     for (const [name, [flags, where, format = "json"]] of Object.entries(QUERIES)) {
@@ -76,7 +76,7 @@ export async function outputs([given]: string[]): Promise<void> {
 export async function extract(): Promise<void> {
   const terms = join(BENCH_DIR, "terms.txt");
   printHeader("Comments", "`zstd -t`", "50 subreddits", "Of that", "1,000 keywords", "Of that");
-  for (const rows of [1_500_000, 15_000_000]) {
+  for (const rows of [1_500_000, 12_000_000]) {
     const dump = quote(await dumpOf("comments", "2025-01", rows));
     await Deno.writeTextFile(terms, KEYWORDS.join("\n"));
     const { floor, ...ours } = await race({

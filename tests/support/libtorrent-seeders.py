@@ -4,6 +4,7 @@ PEERS is a JSON list of {directory, chokes, plain, bytesPerSecond}.
 """
 
 import json
+import os
 import sys
 import time
 
@@ -45,5 +46,6 @@ def start(torrent, directory, chokes=False, plain=False, bytesPerSecond=0):
 
 
 sessions = [start(lt.torrent_info(sys.argv[1]), **peer) for peer in json.loads(sys.argv[2])]
-print(json.dumps([session.listen_port() for session in sessions]), flush=True)
+# In one write, since the reader hangs up after the first.
+os.write(sys.stdout.fileno(), json.dumps([session.listen_port() for session in sessions]).encode())
 sys.stdin.read()

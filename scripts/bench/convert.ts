@@ -1,4 +1,4 @@
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { parseDumpName } from "../../src/records/dump-names.ts";
 import { type Field, schemaOf } from "../../src/records/schema.ts";
 import { currentBundle } from "../current-bundle.ts";
@@ -18,7 +18,6 @@ import {
   seconds,
   shell,
 } from "./harness.ts";
-
 import { realDumps } from "./real-dumps.ts";
 
 const RAM_FILE = "/dev/shm/arctic-bench.jsonl";
@@ -54,6 +53,12 @@ function secondPeer(house: Awaited<ReturnType<typeof clickhouse>>, dump: string,
   return `zstd -qdf --long=31 ${quote(dump)} -o ${RAM_FILE}; ${house("database", "CSV", insert)}; rm ${RAM_FILE}`;
 }
 
+/** The peers touch this much memory: the dump's text on the RAM disk, its window, and their own. */
+async function peerGigabytes(dump: string): Promise<number> {
+  const textBytes = Number(await shell(`zstd -dc --long=31 ${quote(dump)} | wc -c`));
+  return Math.ceil(textBytes / 2 ** 30) + 3;
+}
+
 /** Races on the given dumps, or on generated ones and the real sample. */
 export async function convert(given: string[]): Promise<void> {
   const dumps = given.length ? given : [
@@ -82,7 +87,7 @@ export async function convert(given: string[]): Promise<void> {
       theirs: peer(dump, fields),
       click: secondPeer(house, dump, fields),
       floor: `zstd -qt --long=31 ${quote(dump)}`,
-    });
+    }, { warmGb: await peerGigabytes(dump) });
     const files = [join(SCRATCH, "ours", "*", "*.parquet"), join(SCRATCH, "theirs", "out.parquet")];
     const [first, second] = files.map((path) =>
       `(SELECT * REPLACE (epoch_ms(created_at) AS created_at) FROM '${path}')`
@@ -92,7 +97,7 @@ export async function convert(given: string[]): Promise<void> {
       files.map(async (path) => Number(await shell(`cat ${path} | wc -c`))),
     );
     printRow(
-      basename(dump),
+      join(basename(dirname(dump)), basename(dump)),
       seconds(ours),
       seconds(theirs),
       ratio(theirs.seconds, ours.seconds),

@@ -24,13 +24,17 @@ function copyText(out: usize, at: usize, end: usize, escape: u8): usize {
   while (at < end) {
     const bytes = v128.load(at);
     v128.store(out, bytes);
-    const plain = min<usize>(
-      ctz(i8x16.bitmask(v128.or(bytes, i8x16.eq(bytes, i8x16.splat(escape)))) | 0x10000),
-      end - at,
-    );
+    const stops = i8x16.bitmask(v128.or(bytes, i8x16.eq(bytes, i8x16.splat(escape))));
+    // With a step of fixed length, the next load need not wait for this one's result.
+    if (!stops && end - at > 16) {
+      at += 16;
+      out += 16;
+      continue;
+    }
+    const plain = min<usize>(ctz(stops | 0x10000), end - at);
     at += plain;
     out += plain;
-    if (plain == 16 || at == end) continue;
+    if (at == end) break;
 
     if (load<u8>(at) != BACKSLASH) {
       do {

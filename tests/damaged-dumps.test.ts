@@ -73,6 +73,8 @@ test("damaged gzip, bzip2, xz and plain files fail too", async (box) => {
   const cases = {
     "RC_gzhole.gz": [Buffer.concat([gz, Buffer.alloc(100_000), gz]), /corrupt/],
     "RC_cut.jsonl": [clean.subarray(0, -20), /truncated/],
+    "RC_wholeframe.zst": [zstd(clean.subarray(0, -20)), /truncated/],
+    "RC_wholemember.gz": [gzipSync(clean.subarray(0, -20)), /truncated/],
     "RC_tail.jsonl": [zeroed(clean, clean.indexOf("\n", 9000) + 1), /zero-filled/],
     "RC_hole.jsonl": [zeroed(clean, 4096, 65536), /zero-filled/],
   };

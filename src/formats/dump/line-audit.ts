@@ -67,7 +67,7 @@ export class LineAudit {
     if (block.isLast) this.#refuseMisfits(RECORDS_PER_STRAY);
     this.#lines += block.lineCount;
     if (!this.#hasRecords && this.skipped >= LINES_BEFORE_GIVING_UP) this.finish();
-    if (this.#isPlain && block.unterminated) this.#checkLastLine(bytes, skipped.at(-1));
+    if (block.unterminated) this.#checkLastLine(bytes, skipped.at(-1));
     return skipped;
   }
 
@@ -99,12 +99,13 @@ export class LineAudit {
     throw new Error(`${describeMisfits(this.misfits)}; mend the file, or export it again`);
   }
 
+  /** No checksum tells of a compressed file that was cut between two frames. */
   #checkLastLine(bytes: Buffer, last?: SkippedLine): void {
-    if (bytes.subarray(-HOLE.length - 1, -1).equals(HOLE)) throw zeroFilled(this.#lines);
+    if (this.#isPlain && bytes.subarray(-HOLE.length - 1, -1).equals(HOLE)) throw zeroFilled(this.#lines);
     if (this.#hasRecords && last?.line === this.#lines && last.reason === NOT_JSON) {
       throw new Error(
         `is truncated: it ends inside the record on line ${last.line}; ` +
-          "get the file again, or end it with a newline to import the rest",
+          "get the file again, or end its text with a newline to import the rest",
       );
     }
   }

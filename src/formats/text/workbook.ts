@@ -10,10 +10,23 @@ const MAX_CELL_LENGTH = 32_767;
 const MAX_EXACT = 1e15;
 /** The days that it can show. */
 const DATES = [Date.UTC(1900, 2), Date.UTC(10_000, 0)];
-/** The format reads _x000D_ as a character. The library writes such escapes, and leaves those that a text has already. */
-const ESCAPE_LOOKALIKE = /_(?=x[\da-f]{4}_)/gi;
+/**
+ * The format reads _x000D_ as a character. The library writes such escapes, and leaves those that a text has already.
+ * The start of one is enough, since an escape that follows would close it.
+ */
+const ESCAPE_LOOKALIKE = /_(?=x[\da-f]{4})/gi;
+/** XML forbids these two, and the library escapes only the control characters. */
+const NONCHARACTER = /[\ufffe\uffff]/g;
+const HALF_A_PAIR = /[\ud800-\udbff]$/;
 const PROSE_WIDTH = 60;
 const USUAL_WIDTH = 20;
+
+const escapeOf = (character: string): string =>
+  `_x${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}_`;
+
+function escaped(text: string): string {
+  return text.replace(ESCAPE_LOOKALIKE, escapeOf).replace(NONCHARACTER, escapeOf);
+}
 
 function columnDefinition(name: string, hasHeader: boolean, type?: ColumnType): ColumnDef {
   const numFmt = type === "timestamp" ? "yyyy-mm-dd hh:mm:ss" : undefined;
@@ -39,7 +52,7 @@ export class WorkbookWriter {
     if (typeof value === "number" && (type === "double" || Math.abs(value) < MAX_EXACT)) return value;
     const text = String(value);
     if (text.length > MAX_CELL_LENGTH) this.cutCells++;
-    return text.slice(0, MAX_CELL_LENGTH).toWellFormed().replace(ESCAPE_LOOKALIKE, "_x005F_");
+    return escaped(text.slice(0, MAX_CELL_LENGTH).replace(HALF_A_PAIR, ""));
   }
 
   async #writeAll(types: (ColumnType | undefined)[]): Promise<void> {

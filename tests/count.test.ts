@@ -80,9 +80,25 @@ test("an extraction gives its rates once the dumps are gone, or says why it cann
     assert.ok(rows.every(({ total, per_million }) => total === null && per_million === null), flags);
     assert.match(stderr, reason);
   }
-  assert.match((await box.ok("count study --word death")).stderr, /was not extracted for death/);
+  await box.ok("query study --word death --out second");
+  for (const narrower of ["study --word death", "study --contains plague", "study --search plague", "second"]) {
+    assert.match((await box.ok("count", narrower)).stderr, /extracted by other rules on text/, narrower);
+  }
+  assert.equal((await box.ok("count study --word PLAGUE --max-score 100")).stderr, "");
   // A pattern for Parquet files must find records alone.
   assert.equal(box.files("study").filter((name) => name.endsWith(".parquet")).length, 2);
+});
+
+test("inputs that overlap give a rate only where they were extracted together", async (box) => {
+  const inputs = ["a b c", "b c d", "c e"].map((ids, place) =>
+    box.write(`${place}_comments.jsonl`, jsonl(comments(ids, { body: "plague" })))
+  );
+  for (const some of [inputs.slice(0, 2), inputs.slice(2)]) await box.ok("extract", some, "--word plague --out study");
+  const apart = await box.ok("count study");
+  assert.deepEqual(apart.rows, [{ records: 5, total: null, per_million: null }]);
+  assert.match(apart.stderr, /extracted apart/);
+  await box.ok("extract", inputs, "--word plague --out study");
+  assert.deepEqual((await box.ok("count study")).rows, [{ records: 5, total: 5, per_million: 1e6 }]);
 });
 
 test("counts by month and subreddit need no shard, and take each record once", async (box) => {

@@ -156,8 +156,70 @@ test("query --out writes a dataset, and replaces nothing but its own", async (bo
   );
 });
 
+test("a folder that was written before a forget does not give the forgotten text as context", async (box) => {
+  await holdThread(box);
+  await box.ok("query --id c2 --with parent_text,submission_title --out queried");
+  await box.ok("extract in --id c2 --with parent_text,submission_title --out extracted");
+  await box.ok("forget --author alice_1,carol_3");
+  for (const folder of ["queried", "extracted"]) {
+    const { rows } = await box.ok("query", folder, "--fields id,parent_text,submission_title");
+    assert.deepEqual(rows, [{ id: "c2", parent_text: null, submission_title: null }], folder);
+  }
+});
+
+test("a manifest's counts add up for each type, and the index changes no total", async (box) => {
+  const lines = [...corpus("comments", "2020-01", 6000)];
+  const { author } = JSON.parse(lines[3000]);
+  box.write("in/RC_2020-01.jsonl", jsonl(lines));
+  box.write("in/RS_2020-01.jsonl", jsonl([...corpus("submissions", "2020-01", 500)]));
+  box.write("in/again_comments.jsonl", jsonl(lines.slice(0, 700)));
+  await box.ok("process in --chunk-lines 500 --data-dir plain");
+  await box.ok("process in --chunk-lines 500 --data-dir indexed --index");
+  const questions = [
+    `--author ${author}`,
+    `--author ${author} --threads`,
+    "--after 2020-01-20 --per subreddit --take 1",
+    "--min-score 2 -n 5",
+    "--word the --where depth=1",
+  ];
+  for (const [place, question] of questions.entries()) {
+    const outcomes = [];
+    for (const command of ["query --data-dir plain", "query --data-dir indexed", "extract in"]) {
+      const out = `out-${place}-${outcomes.length}`;
+      await box.ok(command, question, `--sort score --out ${out}`);
+      const inputs = Object.values(JSON.parse(box.read(`${out}/_extraction.json`)).inputs);
+      for (const { read, dropped, kept } of inputs) {
+        assert.equal(Object.values(dropped).reduce((sum, count) => sum + count, kept), read, `${command} ${question}`);
+      }
+      assert.deepEqual(inputs.map(({ read, dropped }) => [read, dropped.repeat ?? 0]), [[6700, 700], [500, 0]]);
+      outcomes.push(inputs.map(({ kept }) => kept).join());
+    }
+    assert.equal(new Set(outcomes).size, 1, question);
+  }
+  const { dumps } = JSON.parse(box.read("out-0-2/_extraction.json")).inputs["comments/selection"];
+  assert.deepEqual(dumps.map(({ name }) => name).sort(), ["RC_2020-01.jsonl", "again_comments.jsonl"]);
+});
+
+test("a count gives no rate of a fixed number of each group, and no name in a term under pseudonyms", async (box) => {
+  await holdThread(box);
+  const { rows, stderr } = await box.ok("count --word plague --per subreddit --take 1");
+  assert.deepEqual(rows, [{ records: 1, total: null, per_million: null }]);
+  assert.match(stderr, /no share of anything/);
+  box.write("key", "0123456789abcdef".repeat(4));
+  const [{ author }] = (await box.ok("query --id c2 --pseudonymize key")).rows;
+  const counted = await box.ok("count --word plague --word u/bob_22 --by term,month --pseudonymize key");
+  assert.deepEqual(counted.rows.map(({ term }) => term), ["plague", `u/${author}`]);
+});
+
+test("a scope that is a file's name or a folder without Parquet is told apart", async (box) => {
+  await holdThread(box);
+  assert.deepEqual((await box.ok("index in/comments.jsonl")).rows.map(({ name }) => name), ["comments"]);
+  await box.ok("query -o csv --out tables");
+  assert.match((await box.exits(3, "query tables")).stderr, /the folder tables holds no Parquet/);
+});
+
 test("a workbook keeps ids and formulas as text and dates as dates, and says what it cut", async (box) => {
-  const bodies = ["=1+1", "_x000D_ \u0001 <b>", "😀".repeat(20_000), " 007"];
+  const bodies = ["=1+1", "_x000D_ \u0001 <b> _x0041\r \ufffe\uffff", "😀".repeat(20_000), " 007"];
   await box.ok(
     "process",
     box.write("comments.jsonl", jsonl(bodies.map((body, place) => comment(`1e${place}`, { body })))),
@@ -171,7 +233,7 @@ print(json.dumps([[(c.data_type, unescape(c.value) if c.data_type == "s" else st
   const [header, ...rows] = JSON.parse((await execute([PYTHON, "-c", read])).stdout);
   assert.deepEqual(header.map(([, name]) => name), ["id", "created_at", "score", "body"]);
   assert.deepEqual(rows[0], [["s", "1e0"], ["d", "2024-01-01 09:06:40"], ["n", "1"], ["s", "=1+1"]]);
-  assert.deepEqual(rows.slice(1).map((row) => row[3][1]), [bodies[1], `${"😀".repeat(16_383)}\ufffd`, " 007"]);
+  assert.deepEqual(rows.slice(1).map((row) => row[3][1]), [bodies[1], "😀".repeat(16_383), " 007"]);
   assert.match((await box.ok("query -o csv")).stderr, /put ' before 1 cells/);
   assert.match((await box.exits(2, "query -o xlsx", { wrap: onTerminal(80) })).stdout, /add > FILE.xlsx/);
 }, { ignore: !PYTHON });

@@ -71,6 +71,10 @@ for (const flags of [[], ["--index"]]) {
     for (const question of questions) assert.ok((await assertAsLocal(box, ...question)).rows.length, question[1]);
     assert.equal((await box.ok("query", DATASET, "-n 3")).rows.length, 3);
     await assertAsLocal(box, "query", "--kind posts --after 2031-02", `${DATASET}@main/data/submissions/2031/02`);
+    for (const [flags, read] of [["--out each", [3000, 3000]], ["--sort id --out whole", [6000]]]) {
+      const { rows } = await box.ok("query", DATASET, `--kind comments --word ${RARE_WORD}`, flags);
+      assert.deepEqual(rows.map((row) => row.read), read, flags);
+    }
     assert.deepEqual(hub.violations, []);
     assert.deepEqual(box.files("data"), []);
 

@@ -70,5 +70,7 @@ export async function resolveScope(
   const folder = info && await folderScope(text, mayBeName);
   if (folder) return { scope: folder, selection, remedy: "the folder has no shards of that type" };
   if (!entity) throw new UsageError(`"${text}" is not a subreddit, a user, months or a folder that exists`);
-  return entityScope(entity, selection);
+  const resolved = entityScope(entity, selection);
+  if (!info?.isDirectory) return resolved;
+  return { ...resolved, remedy: `the folder ${text} holds no Parquet; for the name, ${resolved.remedy}` };
 }

@@ -12,6 +12,7 @@ import type { Rows } from "../records/column-source.ts";
 import type { Extent } from "../records/extent.ts";
 import type { IdKeys } from "../records/id-set.ts";
 import type { Partitioned } from "../records/packed-rows.ts";
+import type { RecordType } from "../records/schema.ts";
 import type { Join } from "./context/joins.ts";
 import type { Dealing } from "./index/partitions.ts";
 import type { RemotePart } from "./remote/remote-groups.ts";
@@ -98,6 +99,8 @@ export interface Collected {
 
 /** What one task gives: a block of a dump, or a row group. A plan's results come in the source's order. */
 export interface PartialResult extends Collected {
+  /** Given where the rows come straight from a source. */
+  type?: RecordType;
   rows: number;
   /** By rule. A row counts for the first rule that it fails. */
   dropped: Record<string, number>;

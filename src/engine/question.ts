@@ -14,6 +14,7 @@ import { withFoundFlags } from "./select/unmatched.ts";
 import { fieldsReadBy, projectionFor } from "./sinks/projection.ts";
 import type { SortKey } from "./sort/keyed-rows.ts";
 import type { Order } from "./sort/order.ts";
+import { tallied, Tally } from "./tally.ts";
 import { FoundThreads, THREADS_SINK, widenToThreads } from "./threads.ts";
 
 export interface Question {
@@ -58,6 +59,8 @@ export function withFound(question: Question): Question {
 
 export class Answering {
   readonly missing = noneMissing();
+  /** Of the pass that applies the selection by which the records are in the answer. */
+  readonly tallies: Record<RecordType, Tally> = { comments: new Tally(), submissions: new Tally() };
 
   constructor(readonly records: Records, readonly question: Question) {}
 
@@ -118,10 +121,15 @@ export class Answering {
     return field === MATCHED || this.#contextAmong([field]).length > 0;
   }
 
+  #tallied(consumer: Consumer): Consumer {
+    return tallied(consumer, { add: (result) => result.type && this.tallies[result.type].add(result) });
+  }
+
+  /** A search for threads comes before the reading that `isFinal`, and is neither sorted nor counted. */
   async #read(
     { types, selection: whole, sort = [], sampling }: Question,
     consumer: Consumer,
-    { sorts }: { sorts: boolean },
+    { isFinal }: { isFinal: boolean },
   ): Promise<void> {
     const { records } = this;
     const { late = [], early } = Object.groupBy(
@@ -129,8 +137,10 @@ export class Answering {
       (condition) => this.#isLate(condition) ? "late" : "early",
     );
     let selection = late.length ? { ...whole, conditions: early } : whole;
-    const plain: Pass = (consumer) => records.read(types, selection, consumer);
-    const order = sorts && sort.length ? { groups: [], sort, take: limitOf(consumer.sink) } : undefined;
+    let passes = 0;
+    const plain: Pass = (consumer) =>
+      records.read(types, selection, isFinal && passes++ === 0 ? this.#tallied(consumer) : consumer);
+    const order = isFinal && sort.length ? { groups: [], sort, take: limitOf(consumer.sink) } : undefined;
     const deciding = fieldsNamedIn({
       types,
       selection: { conditions: late },
@@ -157,12 +167,12 @@ export class Answering {
     const fields = [...this.#fieldsReadBy(consumer.sink), ...fieldsNamedIn(this.question)];
     const namesTerms = fields.includes(MATCHED) || fields.includes(TERM_PLACES);
     const question = namesTerms ? { ...this.question, selection: withMatching(asked) } : this.question;
-    if (!wholeThreads) return await this.#read(question, consumer, { sorts: true });
+    if (!wholeThreads) return await this.#read(question, consumer, { isFinal: true });
 
     const search = (found: FoundThreads): Promise<void> =>
-      this.#read(question, consumerOf(THREADS_SINK, (result) => found.add(result)), { sorts: false });
+      this.#read(question, consumerOf(THREADS_SINK, (result) => found.add(result)), { isFinal: false });
     const conditions = asked.conditions?.filter((condition) => !this.#isLate(condition));
     const selection = await widenToThreads({ ...question.selection, conditions }, types, search);
-    await this.#read({ types: RECORD_TYPES, selection, sort }, consumer, { sorts: true });
+    await this.#read({ types: RECORD_TYPES, selection, sort }, consumer, { isFinal: true });
   };
 }

@@ -1,7 +1,6 @@
 // Where a job's selected records go: to a consumer such as a terminal, or into a folder.
 
 import type { Consumer, Shape } from "../engine/reading.ts";
-import { Tally } from "../engine/tally.ts";
 
 export interface RecordConsumer extends Consumer, AsyncDisposable {}
 
@@ -29,16 +28,12 @@ export interface FolderOutput {
   limit: number;
 }
 
-/** The same consumer, whose results are counted. */
-export function tallied(consumer: Consumer, tally: Tally): Consumer {
-  return {
-    sink: consumer.sink,
-    get wantsMore(): boolean {
-      return consumer.wantsMore;
-    },
-    take: (result) => {
-      tally.add(result);
-      return consumer.take(result);
-    },
-  };
+/** By the field that holds another record's text, the one that says whose it is. */
+const AUTHOR_FIELDS: Record<string, string> = { parent_text: "parent_author", submission_title: "submission_author" };
+
+/** Parquet may be read again after a `forget`, which must then be able to tell whose text a record quotes. */
+export function extrasFor(output: FolderOutput | OpenConsumer, extras: string[]): string[] {
+  if (typeof output === "function" || output.text) return extras;
+  const authors = Object.entries(AUTHOR_FIELDS).filter(([text]) => extras.includes(text)).map(([, author]) => author);
+  return [...new Set([...extras, ...authors])];
 }

@@ -3,7 +3,6 @@
 import { type MaskedSegment, Superseded } from "../engine/copies/superseded.ts";
 import { Engine } from "../engine/engine.ts";
 import { partMayMatch } from "../engine/sources/read-shards.ts";
-import { openPart } from "../engine/sources/segments.ts";
 import { type StorePart, storeParts } from "../engine/sources/store-parts.ts";
 import type { Entity } from "../records/names.ts";
 import { Inventory } from "../store/inventory.ts";
@@ -18,8 +17,7 @@ async function uniqueTotals(workspace: Workspace, inventory: Inventory, subreddi
   using engine = new Engine(workspace);
   const parts = storeParts(inventory, { subreddits });
   const copies = new Superseded(engine, parts, inventory);
-  const mayHaveDuplicates = (part: StorePart): boolean => part.mayRepeat || copies.rivals.newerParts(part).length > 0;
-  const withDuplicates = parts.values().filter((part) => partMayMatch({ subreddits }, part) && mayHaveDuplicates(part));
+  const asked = parts.filter((part) => partMayMatch({ subreddits }, part));
 
   const totals = new Totals(inventory);
   const signatures = new Set<string>();
@@ -29,7 +27,7 @@ async function uniqueTotals(workspace: Workspace, inventory: Inventory, subreddi
     const counts = await copies.countsOf(masked);
     masked.forEach(({ segment }, place) => totals.subtract((segment.part as StorePart).unit, counts[place]));
   };
-  for await (const masked of copies.masksOf(withDuplicates.flatMap((part) => openPart(part).segments))) {
+  for await (const masked of copies.masksOf(copies.segmentsWithRivals(asked))) {
     if (masked.signature) signatures.add(masked.signature);
     if (!masked.mask) continue;
     pending.push(masked);

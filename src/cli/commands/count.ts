@@ -5,7 +5,6 @@ import { looksLikeMonths } from "../../records/months.ts";
 import { NoDataError, UsageError } from "../../runtime/errors.ts";
 import { statIfExists } from "../../runtime/files.ts";
 import { log } from "../../runtime/log.ts";
-import { spellList } from "../../runtime/wording.ts";
 import { isDatasetAddress, parseDatasetAddress } from "../../sources/hub/address.ts";
 import { refuseChart } from "../chart-file.ts";
 import { tellOfCommas, tellOfMissingContext, tellOfScope } from "../closing-notes.ts";
@@ -78,10 +77,8 @@ export async function run(context: Context, args: CountArguments): Promise<numbe
   tellOfScope(summary, flags, remedy);
   tellOfMissingContext(summary.missing);
   if (summary.whyNoTotals) log.warn`total and per_million are null, since ${summary.whyNoTotals}`;
-  if (summary.unextractedTerms.length) {
-    log.warn`the dataset was not extracted for ${
-      spellList(summary.unextractedTerms)
-    }, so only the records that also have its own terms are counted`;
+  if (summary.mayLackMatches) {
+    log.warn`the dataset was extracted by other rules on text, so only the matches that also pass those are counted`;
   }
   if (!summary.hasMatches) tellOfCommas(flags);
   if (summary.rows === 0) throw new NoDataError("no record matches");

@@ -34,7 +34,8 @@ export async function run(context: Context, { scopes: texts, types }: IndexArgum
   const empty = await report.closeAfter(indexUnits(context.workspace(), { scopes, types }, targets.onOutcome));
   for (const scope of empty) {
     const label = texts[scopes.indexOf(scope)] ?? "the store";
-    await targets.onOutcome({ label, error: new NoDataError("no unit of that is held; arctic stats shows what is") });
+    const remedy = texts.length ? "arctic index alone takes every unit" : "fill it with arctic process";
+    await targets.onOutcome({ label, error: new NoDataError(`no unit of that is held; ${remedy}`) });
   }
   return targets.exitCode;
 }

@@ -10,7 +10,7 @@ import type { RowCounts } from "../../store/totals.ts";
 import { type Engine, EVERYTHING } from "../engine.ts";
 import type { Part } from "../sources/part.ts";
 import { readSegments } from "../sources/read-segments.ts";
-import type { Segment } from "../sources/segments.ts";
+import { openPart, type Segment } from "../sources/segments.ts";
 import { compareIds, MAX_COMPARED_ROWS } from "./compare-ids.ts";
 import { Rivals } from "./rivals.ts";
 
@@ -46,6 +46,12 @@ export class Superseded {
   isOpen(segment: Segment): boolean {
     const signature = this.rivals.signatureOf(segment);
     return signature !== undefined && !this.cache?.supersededRows(signature);
+  }
+
+  /** It opens no part that has no rival. */
+  segmentsWithRivals(parts: Part[]): Iterable<Segment> {
+    const hasRival = (part: Part): boolean => part.mayRepeat || this.rivals.newerParts(part).length > 0;
+    return parts.values().filter(hasRival).flatMap((part) => openPart(part).segments);
   }
 
   /** Each segment with its mask, in the same order. */

@@ -35,6 +35,8 @@ export interface RemotePart {
   name: string;
   type: RecordType;
   fields: string[];
+  /** As the dataset says. */
+  records: number;
   open(): Promise<RemoteShards>;
 }
 

@@ -59,18 +59,28 @@ export class Pseudonyms implements Rewriter {
     return `anon_${this.#pseudonym.toHex()}`;
   };
 
+  /** `ownNames` gives the names that are known from the text's record. */
+  #renaming(ownNames: () => string[]): Renaming {
+    let names: string[] | undefined;
+    return {
+      rename: this.#pseudonymOf,
+      isName: (word) => this.#listed.has(word) || (names ??= ownNames()).includes(word),
+      // Any title may name someone, and a slug keeps too little of it to tell.
+      hidesSlug: () => true,
+    };
+  }
+
+  /** A term of the selection, as a count prints it. */
+  rewriteTerm(term: string): string {
+    return renameInCell("body", term, this.#renaming(() => []))!;
+  }
+
   rewrite(column: Column, kept: KeptRecords): Column {
     const needsAuthor = column.name.includes("flair") || !fieldNames(kept.type).includes(column.name);
     const authors = needsAuthor ? readValues(kept.original("author"), kept.rows) as (string | null)[] : [];
     const marks = markPossibleNames(column, kept.rows, this.#listed.size ? undefined : () => nameSourcesOf(kept));
     return rewriteMarked(column, kept.rows, marks, (text, row) => {
-      let names: string[] | undefined;
-      const renaming: Renaming = {
-        rename: this.#pseudonymOf,
-        isName: (word) => this.#listed.has(word) || (names ??= namesIn(kept, row)).includes(word),
-        // Any title may name someone, and a slug keeps too little of it to tell.
-        hidesSlug: () => true,
-      };
+      const renaming = this.#renaming(() => namesIn(kept, row));
       return renameInCell(column.name, text, renaming, authors[row] ?? undefined);
     });
   }

@@ -78,7 +78,7 @@ export function selectIn(
   const collected = collect(sink, kept);
   const { positions } = collected;
   if (positions) { for (let row = 0; row < positions.length; row++) positions[row] += offset; }
-  return { rows: kept.rows, dropped, ...collected };
+  return { type: records.type, rows: kept.rows, dropped, ...collected };
 }
 
 /** A slice, and the rows of it that are to be read if those are not all. */

@@ -44,7 +44,7 @@ export function scanBlock(selector: Selector, task: ScanTask): Scan {
 
     const dropped: Record<string, number> = firstCopies ? { [REPEAT]: rows - firstCopies.length } : {};
     const kept = selector.select(records, firstCopies, { limit: limitOf(sink) }, dropped);
-    const result = { rows: kept.rows, dropped, extent, otherRecords: others?.records, ...collect(sink, kept) };
+    const result = { type, rows: kept.rows, dropped, extent, otherRecords: others?.records, ...collect(sink, kept) };
     return { keys, result, report: { ...block, rows, lineCount, refusals, others, misfits: scanned.misfits } };
   });
 }

@@ -45,6 +45,7 @@ export async function countTotals(
 ): Promise<string | undefined> {
   const { keys } = counts;
   if (keys.includes(MATCHED)) return "a record that matches nothing is in no group by matched; term has totals";
+  if (question.sampling) return "a fixed number of each group is no share of anything";
   if (!provenance.isFilteredByText) {
     const selection = withoutTextRules(question.selection);
     await addCounts(new Answering(records, { ...question, selection }), { keys, tag: TOTAL_TAG }, counts);

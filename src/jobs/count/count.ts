@@ -57,8 +57,8 @@ export interface CountSummary extends Partial<ScopeSummary> {
   missing: MissingContext;
   /** Why the totals are null, if they are. */
   whyNoTotals?: string;
-  /** Terms that were asked of a dataset which was chosen by others. */
-  unextractedTerms: string[];
+  /** The dataset was chosen by other rules on text than those that were counted. */
+  mayLackMatches?: boolean;
 }
 
 /** It gets the result's columns before anything is read. */
@@ -96,6 +96,13 @@ interface Counting {
 /** A dataset's own terms stand in where the question has none. */
 function termRulesOf({ question: { selection }, provenance }: Counting): TextRules {
   return hasTextRule(selection) ? textRulesOf(selection) : provenance.textRules;
+}
+
+async function printedTerms(terms: string[], { selection }: Question): Promise<string[]> {
+  if (!selection.pseudonyms) return terms;
+  const { Pseudonyms } = await import("../../engine/select/pseudonyms.ts");
+  const pseudonyms = new Pseudonyms(selection.pseudonyms);
+  return terms.map((term) => pseudonyms.rewriteTerm(term));
 }
 
 async function countRecords(
@@ -158,7 +165,8 @@ async function countInto(counting: Counting, open: OpenCounts): Promise<CountSum
   await addZeroRows(counts, { question, types, holdings, terms: byTerm ? terms.length : 1 });
 
   const { limit } = request;
-  const tabulation = { columns, sort, limit, terms, hasTotals: summary.whyNoTotals === undefined };
+  const hasTotals = summary.whyNoTotals === undefined;
+  const tabulation = { columns, sort, limit, terms: await printedTerms(terms, question), hasTotals };
   using sorter = new Sorter(engine, columns, limit);
   for await (const keyed of counts.drain((task) => engine.pool.call("tabulate", { ...task, tabulation }))) {
     await sorter.add(keyed);
@@ -166,9 +174,7 @@ async function countInto(counting: Counting, open: OpenCounts): Promise<CountSum
   const tally = new Tally();
   await feed(consumer, tally.watch(readBatches(engine, sorter.sorted(), consumer.sink)));
 
-  const extractedTerms = new Set(termLabels(provenance.textRules).map((term) => term.toLowerCase()));
-  const unextractedTerms = extractedTerms.size ? terms.filter((term) => !extractedTerms.has(term.toLowerCase())) : [];
-  return { ...summary, rows: tally.kept, unextractedTerms };
+  return { ...summary, rows: tally.kept, mayLackMatches: provenance.mayLackMatches(question) };
 }
 
 function fieldsNamedBy({ by, distinct }: CountRequest): string[] {
@@ -193,7 +199,7 @@ export async function count(
     const provenance = new Provenance(records.parts);
     // An extraction that kept nothing has counts all the same.
     const holdsAny = records.shapes.length > 0 || provenance.selections.length > 0;
-    if (!holdsAny) return { rows: 0, hasMatches: false, missing: noneMissing(), unextractedTerms: [], holdsAny };
+    if (!holdsAny) return { rows: 0, hasMatches: false, missing: noneMissing(), holdsAny };
     return { ...await countInto({ request, records, question, provenance }, open), ...records.summary(), holdsAny };
   }
   await using source = await openInputs(workspace, scope, question, { named, conceal: (dump) => dump });

@@ -7,6 +7,8 @@ import { type TextRules, textRulesOf } from "../../engine/select/selection.ts";
 import type { Part } from "../../engine/sources/part.ts";
 import { openPart } from "../../engine/sources/segments.ts";
 import { periodField, timeKeyOf } from "../../records/derived-fields.ts";
+import { parseDumpName } from "../../records/dump-names.ts";
+import { extentsMeet } from "../../records/extent.ts";
 import { ALL_TIME, type Interval } from "../../records/intervals.ts";
 import type { RecordType } from "../../records/schema.ts";
 import { readTextIfExists } from "../../runtime/files.ts";
@@ -43,8 +45,8 @@ function* lineageOf(described: Described): Generator<Described> {
   if (described.within) yield* lineageOf(described.within as Described);
 }
 
-const hasText = (described: Described): boolean =>
-  lineageOf(described).some((each) => TEXT_RULES.some((name) => each[name]));
+const hasOwnText = (described: Described): boolean => TEXT_RULES.some((name) => described[name]);
+const hasText = (described: Described): boolean => lineageOf(described).some(hasOwnText);
 
 export function periodOf({ after, before }: Described): Interval {
   const seconds = (date: unknown, otherwise: number): number => date ? Date.parse(String(date)) / 1000 : otherwise;
@@ -54,6 +56,34 @@ export function periodOf({ after, before }: Described): Interval {
 /** Undefined also where the manifest has only the list's digest. */
 export function listIn(described: Described, name: string): string[] | undefined {
   return Array.isArray(described[name]) ? described[name] : undefined;
+}
+
+/** Whether every record that the `asked` rules on text match is sure to pass the `held` ones. */
+function areWithin(asked: Described, held: Described): boolean {
+  const isAmong = (name: string, heldName: string): boolean => {
+    const inOneCase = (terms?: string[]): Set<string> => new Set(terms?.map((term) => term.toLowerCase()));
+    const terms = listIn(asked, name);
+    return terms !== undefined && inOneCase(terms).isSubsetOf(inOneCase(listIn(held, heldName)));
+  };
+  const isImplied = (name: string): boolean => {
+    if (!held[name] || isDeepStrictEqual(asked[name], held[name])) return true;
+    if (name === "words") return isAmong("words", name);
+    return name === "terms" && (isAmong("terms", name) || isAmong("words", name));
+  };
+  return TEXT_RULES.every(isImplied);
+}
+
+/** Only inputs that were extracted in one run have had their copies taken out. */
+function wereReadApart(records: InputRecord[]): boolean {
+  const inputs = records.map(({ type, extent, source }) => ({ type, extent, month: parseDumpName(source.name).month }));
+  let pairs = 0;
+  inputs.forEach((a, place) => {
+    for (const b of inputs.slice(0, place)) {
+      const areTwoMonths = a.month && b.month && a.month !== b.month;
+      if (a.type === b.type && !areTwoMonths && a.extent && b.extent && extentsMeet(a.extent, b.extent)) pairs++;
+    }
+  });
+  return pairs > records.reduce((sum, { comparedWith = 0 }) => sum + comparedWith, 0);
 }
 
 export class Provenance {
@@ -86,10 +116,17 @@ export class Provenance {
 
   /** The rules on text that all the records were chosen by, as far as the manifest spells them out. */
   get textRules(): TextRules {
-    const described = this.selections.length === 1
-      ? lineageOf(this.selections[0]).find((each) => TEXT_RULES.some((name) => each[name]))
-      : undefined;
+    const described = this.selections.length === 1 ? lineageOf(this.selections[0]).find(hasOwnText) : undefined;
     return described ? Object.fromEntries(TEXT_RULES.map((name) => [name, listIn(described, name)])) : {};
+  }
+
+  /** Whether records that the last rules on text would match may have been left out by earlier ones. */
+  mayLackMatches(question: Question): boolean {
+    const asked = describeQuestion(question);
+    return this.selections.some((selection) => {
+      const [last, ...earlier] = [asked, ...lineageOf(selection)].filter(hasOwnText);
+      return !earlier.every((held) => areWithin(last, held));
+    });
   }
 
   /** The question's period, without the ends that the extraction had too. */
@@ -106,6 +143,9 @@ export class Provenance {
     }
     if (this.#extracted.values().some(({ record }) => record.totals === undefined)) {
       return "the extraction has none: it was of threads or of a part of the matches, or by an earlier version";
+    }
+    if (wereReadApart(Array.from(this.#extracted.values(), ({ record }) => record))) {
+      return "inputs that may share records were extracted apart, and may count twice; name them all in one extract";
     }
     const key = keys.find((key) => !KEYS_OF_TOTALS.includes(key));
     if (key) return `the extraction's are by day, subreddit and type, and not by ${timeKeyOf(key) ?? key}`;

@@ -6,7 +6,7 @@ import { Answering, type Question, refuseTermsWithoutRule, typesReadBy, withFoun
 import { hasTextRule } from "../../engine/select/selection.ts";
 import { type Unmatched, unmatchedNames, unmatchedOf } from "../../engine/select/unmatched.ts";
 import { fieldsReadBy } from "../../engine/sinks/projection.ts";
-import { Tally } from "../../engine/tally.ts";
+import { tallied, Tally } from "../../engine/tally.ts";
 import type { DumpFile } from "../../formats/dump/dump-file.ts";
 import { COMPUTED_FIELDS, RECORD_TYPES, type RecordType } from "../../records/schema.ts";
 import { digestOf } from "../../runtime/hash.ts";
@@ -15,12 +15,13 @@ import { isPipe } from "../../store/same-source.ts";
 import { withoutAnyName, withoutForgottenName } from "../conceal.ts";
 import { startConversion } from "../conversion.ts";
 import { TOTALS_KEYS } from "../count/totals-file.ts";
-import { type FolderOutput, type OpenConsumer, tallied } from "../output.ts";
+import { extrasFor, type FolderOutput, type OpenConsumer } from "../output.ts";
 import type { Workspace } from "../workspace.ts";
 import { refuseInputsIn } from "./claim-outputs.ts";
 import { DumpRecords } from "./dump-records.ts";
 import { versionOf } from "./input-chain.ts";
 import { firstInputs, type InputScope, openInputs, workspaceFor } from "./input-source.ts";
+import type { Input } from "./inputs.ts";
 import { type AnswerSource, writeAnswer, type WrittenAnswer } from "./write-answer.ts";
 import { writeEachInput } from "./write-each-input.ts";
 import type { WrittenInput } from "./write-input.ts";
@@ -82,6 +83,7 @@ async function writeWhole(
   using stack = new DisposableStack();
   const newTotals = (): GroupCounts => stack.use(new GroupCounts(conversion.engine, TOTALS_KEYS));
   const totals = records.firstTotals = countsTotals ? { comments: newTotals(), submissions: newTotals() } : undefined;
+  const inputsOf = (type: RecordType): Input[] => [...records.tallies.keys()].filter(({ dump }) => dump.type === type);
   const source: AnswerSource = {
     described: {
       inputs: digestOf(inputs.map(({ dump }) => dump.month ? [dump.type, dump.month] : dump.identity.paths ?? "pipe")),
@@ -89,8 +91,11 @@ async function writeWhole(
     version: () =>
       records.hasLostAny || inputs.some(({ dump }) => isPipe(dump.identity)) ? undefined : digestOf(versions),
     holdings: () => records.holdings(),
-    tally: (type) =>
-      Tally.sum([...records.tallies].filter(([{ dump }]) => dump.type === type).map(([, tally]) => tally)),
+    heldOf: (type) => {
+      const held = inputsOf(type).reduce((sum, { remote }) => sum + (remote?.records ?? 0), 0);
+      return Promise.resolve(records.isColumnar ? { records: held } : undefined);
+    },
+    dumpsOf: (type) => inputsOf(type).map(({ dump }) => dump.identity),
     prepare: (sink) => records.prepare({ readsAgain: answering.readsAgain(sink) }),
     totalsOf: (type) => Promise.resolve(totals?.[type]),
   };
@@ -108,7 +113,8 @@ export async function extract(
   request: ExtractRequest,
   onOutcome: OnInput,
 ): Promise<ExtractSummary> {
-  const { scope, types: named, extras, output } = request;
+  const { scope, types: named, output } = request;
+  const extras = extrasFor(output, request.extras);
   const folder = typeof output === "function" ? undefined : output;
   using conversion = await startConversion(workspaceFor(scope, workspace), { convertsDumps: false });
   const question = withFound({ ...request, types: named ?? RECORD_TYPES });

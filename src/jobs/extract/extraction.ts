@@ -32,6 +32,8 @@ export interface InputRecord extends InputFacts, Pick<Manifest, "revision"> {
   skipped: number;
   dropped: Record<string, number>;
   kept: number;
+  /** How many newer inputs that may share its records were read with it. */
+  comparedWith?: number;
   /** Relative to the folder, with forward slashes. */
   output: string;
   bytes: number;
@@ -41,6 +43,8 @@ export interface InputRecord extends InputFacts, Pick<Manifest, "revision"> {
   totals?: number;
   /** For an output that stands for many inputs: the times that they held. */
   times?: Interval[];
+  /** And those inputs, if they were dumps. */
+  dumps?: DumpIdentity[];
 }
 
 export interface Contents {

@@ -51,10 +51,19 @@ export class InputChain implements Disposable {
     return new IdHistory(spillDirectory(this.engine.options.directories), this.newer && this.newer.#history);
   }
 
-  /** A digest of the inputs so far that may supersede records within `extent`. Undefined where none can. */
-  rivalsOf(extent: Extent | undefined): string | undefined {
+  /** The inputs so far that may supersede records within `extent`. */
+  #rivalsIn(extent: Extent | undefined): Link[] {
     const links = [...this.newer ? this.newer.#links : [], ...this.#links];
-    const rivals = links.filter((link) => extent && link.extent && extentsMeet(link.extent, extent));
+    return links.filter((link) => extent && link.extent && extentsMeet(link.extent, extent));
+  }
+
+  countRivals(extent: Extent | undefined): number {
+    return this.#rivalsIn(extent).length;
+  }
+
+  /** A digest of them. Undefined where there are none. */
+  rivalsOf(extent: Extent | undefined): string | undefined {
+    const rivals = this.#rivalsIn(extent);
     return rivals.length ? digestOf(rivals.map(({ version }) => version)) : undefined;
   }
 

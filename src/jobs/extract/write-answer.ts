@@ -5,7 +5,8 @@ import { limitOf, type PartialResult, type Sink } from "../../engine/plan.ts";
 import { Answering } from "../../engine/question.ts";
 import { readBatches, type Shape } from "../../engine/reading.ts";
 import { nameMarker } from "../../engine/select/markers.ts";
-import { Tally } from "../../engine/tally.ts";
+import { type Held, Tally } from "../../engine/tally.ts";
+import type { DumpIdentity } from "../../formats/dump/dump-file.ts";
 import { BatchRecords } from "../../records/batch-records.ts";
 import { type Batch, sliceBatch, toBatch, toTable } from "../../records/batch.ts";
 import { rowRange } from "../../records/column-source.ts";
@@ -32,7 +33,9 @@ export interface AnswerSource {
   prepare?(sink: Sink): Promise<void>;
   /** The rest is asked afterwards. */
   holdings(): Holding[];
-  tally(type: RecordType): Tally;
+  /** Undefined where every record is read. */
+  heldOf(type: RecordType): Promise<Held | undefined>;
+  dumpsOf?(type: RecordType): DumpIdentity[];
   /** Undefined where there are none to store. */
   totalsOf(type: RecordType): Promise<GroupCounts | undefined>;
 }
@@ -175,10 +178,15 @@ export async function writeAnswer(
     for (const [place, { output, kept }] of writers.entries()) {
       const isWhole = !text && !limit && !question.wholeThreads && !question.sampling;
       const totals = isWhole ? await source.totalsOf(output.type) : undefined;
-      const { read, skipped, dropped } = source.tally(output.type);
+      const tally = answering.tallies[output.type];
+      const held = await source.heldOf(output.type);
+      if (held) tally.addUnread(held);
+      tally.narrowTo(kept.kept);
+      const { read, skipped, dropped } = tally;
       await output.record({
         ...written[place],
         source: { name: PLACE },
+        dumps: source.dumpsOf?.(output.type),
         under: { removals, rivals: source.version?.() },
         read,
         skipped,

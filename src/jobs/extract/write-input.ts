@@ -126,6 +126,7 @@ export class InputWriter {
       check: () => checkCount(tally),
     };
     const [written, sha256] = await converting(() => Promise.all([this.#output.write(content), hashed()]));
+    if (input.remote) tally.addUnread(input.remote);
     const { read, skipped, dropped, kept, extent, otherRecords } = tally;
     const record: InputRecord = {
       ...written,
@@ -135,6 +136,7 @@ export class InputWriter {
       skipped,
       dropped,
       kept,
+      comparedWith: chain.countRivals(extent) || undefined,
       otherRecords: otherRecords || undefined,
       extent,
       totals: totals && await this.#output.writeTotals(totals),

@@ -41,8 +41,6 @@ export interface RemoteDump {
   label: string;
   dump: DumpFile;
   part: RemotePart;
-  /** As the dataset says. */
-  records: number;
 }
 
 export class RemoteDataset {
@@ -180,9 +178,14 @@ function monthOfLedger(reader: DatasetReader, key: MonthKey, row: LedgerRow): Re
   let opening: Promise<RemoteShards> | undefined;
   return {
     label: key,
-    records: Number(row.count),
     dump: describeRemote(reader, monthFolder(key), monthlyDumpName(type, month), type, Number(row.size_bytes), version),
-    part: { name: key, type, fields: fieldNames(type), open: () => opening ??= openMonth(reader, key, row) },
+    part: {
+      name: key,
+      type,
+      fields: fieldNames(type),
+      records: Number(row.count),
+      open: () => opening ??= openMonth(reader, key, row),
+    },
   };
 }
 
@@ -204,7 +207,6 @@ async function filesOf(reader: DatasetReader): Promise<RemoteDump[]> {
     const name = path.replace(/\.parquet$/i, "").replace(/[^\w.=-]+/g, "_");
     return footer.types.map((type) => ({
       label: footer.types.length > 1 ? `${file.name} (${type})` : file.name,
-      records: footer.rows,
       dump: {
         ...describeRemote(reader, path, `${name}.parquet`, type, bytes, [path, sha256]),
         stem: name,
@@ -214,6 +216,7 @@ async function filesOf(reader: DatasetReader): Promise<RemoteDump[]> {
         name: path,
         type,
         fields: [...footer.names, ...Object.keys(partition)],
+        records: footer.rows,
         open: () => Promise.resolve(shards),
       },
     }));

@@ -23,7 +23,7 @@ import { refreshUnit } from "../refresh-unit.ts";
 export interface DumpImport extends Pick<Manifest, "madeBy" | "verified"> {
   dump: DumpFile;
   /** Given where the records are read from a dataset, with the number that it says there are. */
-  remote?: { part: RemotePart; records: number };
+  remote?: RemotePart;
   folder: ShardFolder;
   extras: string[];
   /** Index the shards afterwards. There can then be no watcher. */
@@ -99,7 +99,7 @@ export async function importDump(conversion: Conversion, job: DumpImport): Promi
   }
   const extras = force ? job.extras : [...new Set([...earlier?.settings.extras ?? [], ...job.extras])];
   const fields = fieldNames(type, extras);
-  const plan = engine.plan(sourceOf({ remote: job.remote?.part }, dump, fields), EVERYTHING, { kind: "rows", fields });
+  const plan = engine.plan(sourceOf(job, dump, fields), EVERYTHING, { kind: "rows", fields });
   const settings = { engine: workspace.engine, shardRows: workspace.shardRows, extras, removals: plan.removals };
   const description: Description = { revision: CURRENT_REVISION, type, madeBy, verified, source, settings };
   // Publishing writes only over its own shards, and has its own test for a fragment.

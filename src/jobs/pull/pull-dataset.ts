@@ -58,14 +58,14 @@ export async function pullDataset(given: Workspace, request: DatasetPull, onOutc
 
   const written: Written = new Map();
   const pullOne = async (each: RemoteDump): Promise<Pulled> => {
-    const { dump, part, records } = each;
+    const { dump, part } = each;
     const about = { month: dump.month!, type: dump.type };
     const folder = folderOf(each);
     if (!missing.has(each)) return { ...about, manifest: await adopt(conversion, folder, indexes) };
     const start = performance.now();
     const job = {
       dump,
-      remote: { part, records },
+      remote: part,
       folder,
       extras: [],
       indexes,

@@ -4,11 +4,11 @@ import type { MissingContext } from "../../engine/context/context.ts";
 import { Engine } from "../../engine/engine.ts";
 import { Answering, fieldsNamedIn, type Question, withFound } from "../../engine/question.ts";
 import { fieldsReadBy } from "../../engine/sinks/projection.ts";
-import { Tally } from "../../engine/tally.ts";
+import { tallied, Tally } from "../../engine/tally.ts";
 import { outerFieldOf } from "../../records/nested-fields.ts";
 import { MATCHED } from "../../records/schema.ts";
 import type { WrittenInput } from "../extract/write-input.ts";
-import { type FolderOutput, type OpenConsumer, tallied } from "../output.ts";
+import { extrasFor, type FolderOutput, type OpenConsumer } from "../output.ts";
 import type { Workspace } from "../workspace.ts";
 import { openInventory, type Scope, type ScopeSummary, ShardRecords } from "./shard-records.ts";
 
@@ -39,7 +39,8 @@ export async function query(
   request: QueryRequest,
   onWritten: (written: WrittenInput) => Promise<unknown>,
 ): Promise<QuerySummary> {
-  const { scope, extras, output } = request;
+  const { scope, output } = request;
+  const extras = extrasFor(output, request.extras);
   using engine = new Engine(workspace);
   engine.pool.warmUp("read");
   using inventory = await openInventory(workspace, scope);

@@ -1,5 +1,6 @@
 // The store or a folder of Parquet, opened for a question.
 
+import { Superseded } from "../../engine/copies/superseded.ts";
 import { Engine } from "../../engine/engine.ts";
 import type { Question } from "../../engine/question.ts";
 import { type Consumer, feed, type Records } from "../../engine/reading.ts";
@@ -8,8 +9,9 @@ import { type Unmatched, unmatchedOf } from "../../engine/select/unmatched.ts";
 import type { Part } from "../../engine/sources/part.ts";
 import { partMayMatch } from "../../engine/sources/read-shards.ts";
 import { storeParts } from "../../engine/sources/store-parts.ts";
-import { Tally } from "../../engine/tally.ts";
+import { type Held, Tally } from "../../engine/tally.ts";
 import type { Month } from "../../records/months.ts";
+import { countRows } from "../../records/row-mask.ts";
 import { CONTEXT_FIELDS, type RecordType } from "../../records/schema.ts";
 import { Inventory } from "../../store/inventory.ts";
 import type { Workspace } from "../workspace.ts";
@@ -45,6 +47,7 @@ export class ShardRecords implements Records {
   readonly contextScope?: Selection;
   /** The parts as they are stored, without the fields that were added. */
   readonly #stored: Part[];
+  /** It is the one that applies the question's own selection. */
   #firstPass?: { tally: Tally; isWhole: boolean };
 
   /** The `added` fields join those that each record has. */
@@ -96,15 +99,20 @@ export class ShardRecords implements Records {
     pass.isWhole = consumer.wantsMore;
   }
 
-  /** The counts of the first pass, which is the one that applies the question's own selection. */
-  get tally(): Tally {
-    return this.#firstPass?.tally ?? new Tally();
+  async heldOf(type: RecordType): Promise<Held> {
+    const parts = this.parts.filter((part) => part.type === type);
+    const copies = new Superseded(this.engine, parts, this.inventory);
+    let repeats = 0;
+    for await (const { mask } of copies.masksOf(copies.segmentsWithRivals(parts))) {
+      if (mask) repeats += countRows(mask);
+    }
+    return { records: parts.reduce((sum, { records }) => sum + records, 0), repeats };
   }
 
   #wouldGainFromIndex(): boolean {
     const { selection } = this.question;
     const { subreddits, authors, ids, linkIds } = selection;
-    const { read, kept } = this.tally;
+    const { read, kept } = this.#firstPass?.tally ?? new Tally();
     const isLookUp = Boolean(subreddits ?? authors ?? ids ?? linkIds) || hasTextRule(selection);
     const units = this.shapes.filter((part) => !part.file && partMayMatch(selection, part));
     const unindexed = units.reduce((sum, { records, indexed = 0 }) => sum + records - indexed, 0);

@@ -51,7 +51,7 @@ export async function writeQuery(
       within: provenance.selections[0],
     },
     holdings: () => holdingsOfParts(records.parts, provenance),
-    tally: () => records.tally,
+    heldOf: (type) => records.heldOf(type),
     totalsOf,
   };
   return await writeAnswer({ workspace, engine }, answering, source, output, onWritten);

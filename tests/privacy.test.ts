@@ -85,6 +85,11 @@ test("forget reaches nested copies, mentions, file names and the index", async (
 
   for (const command of [["query before"], ["extract", inputs, flags]]) {
     assert.doesNotMatch((await box.ok(...command)).stdout, NAME_OR_TEXT);
+    for (const rule of ["--word zed_alice", "--regex Zed", "--subreddit u_zed_alice"]) {
+      await box.exits(3, ...command, rule);
+    }
+    const either = "--contains zed_alice --contains thanks";
+    assert.equal(await idsOf(box, ...command, either), await idsOf(box, "query", either));
   }
   await box.ok("process", inputs, flags);
   await box.ok("process", inputs, flags, "--out before");

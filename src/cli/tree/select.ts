@@ -104,7 +104,7 @@ export const addSelectCommands: AddCommands = (arctic, run) => {
       examples(
         "arctic count 2020-01..2024-12 --word @terms.txt --by month,term --chart trend.svg",
         "arctic count r/science --by author -n 20",
-        "arctic count r/science --kind comments --by author,parent_author -o csv > edges.csv",
+        "arctic count r/science --kind comments --by author,parent_author -o csv --verbatim > edges.csv",
       ),
     )
     .action((scopes, { user = false, by = [], distinct, chart, ...flags }) =>

@@ -28,6 +28,7 @@ export interface Rule {
 }
 
 export const FORGET = "forget";
+export const SUBREDDIT = "subreddit";
 
 const MAX_INT64 = 2n ** 63n - 1n;
 
@@ -118,7 +119,7 @@ export async function compileRules(selection: Selection): Promise<Rule[]> {
   const { excludedSubreddits, excludedAuthors, removals, dropDeleted, dropBots, conditions, range } = selection;
   const rules: Rule[] = [];
   if (period) rules.push(timeRule([period]));
-  if (subreddits) rules.push(keep("subreddit", onField("subreddit", nameMarker(subreddits, found?.subreddits))));
+  if (subreddits) rules.push(keep(SUBREDDIT, onField("subreddit", nameMarker(subreddits, found?.subreddits))));
   if (authors) rules.push(keep("author", onField("author", nameMarker(authors, found?.authors))));
   if (ids) {
     const sets = { comments: IdSet.of(ids.comments), submissions: IdSet.of(ids.submissions) };

@@ -1,10 +1,11 @@
 // A selection, compiled for one worker.
 
-import { rowRange, type Rows } from "../../records/column-source.ts";
+import { rowRange, type Rows, type StoredColumns } from "../../records/column-source.ts";
 import type { Interval } from "../../records/intervals.ts";
 import { RecordColumns } from "../../records/record-columns.ts";
+import { TEXT_FIELDS } from "../../records/schema.ts";
 import { ENTITY_DECODER, KeptRecords, type Matching, type Rewriter } from "./kept-records.ts";
-import { applyRule, compileRules, FORGET, type Rule, timeRule } from "./rules.ts";
+import { applyRule, compileRules, FORGET, type Rule, SUBREDDIT, timeRule } from "./rules.ts";
 import type { Selection } from "./selection.ts";
 
 /** How one task narrows its plan's selection. */
@@ -46,6 +47,25 @@ export class Selector {
     );
   }
 
+  /**
+   * A match on a forgotten name would show whose name `[deleted]` stands for. So where the matches have one, the rules
+   * that can see it are applied again without it. Undefined where they have none.
+   */
+  #passingOnceRedacted(records: RecordColumns, chosen: Rows | undefined): Rows | undefined {
+    if (!this.redactor) return undefined;
+    const rules = this.rules.filter(({ isOnText, name }) => isOnText || name === SUBREDDIT);
+    if (rules.length === 0) return undefined;
+    const redacted = new KeptRecords(records, chosen, [this.redactor]);
+    const { type, rows } = redacted;
+    const fields = rules.some(({ isOnText }) => isOnText) ? ["subreddit", ...TEXT_FIELDS[type]] : ["subreddit"];
+    for (const field of fields) redacted.column(field);
+    if (!redacted.isRewritten) return undefined;
+    const column: StoredColumns["column"] = ({ name }, some) => (some ? redacted.only(some) : redacted).column(name);
+    const view = new RecordColumns({ type, rows, column });
+    const places = rules.reduce((places, rule) => applyRule(rule, view, places), rowRange(0, rows));
+    return chosen ? places.map((place) => chosen[place]) : places;
+  }
+
   /** Among the `chosen` rows, or all. It adds the rows that each rule drops to `dropped`. */
   select(
     records: RecordColumns,
@@ -69,6 +89,12 @@ export class Selector {
       // Keeping the same `chosen` when no row was dropped lets the columns decoded so far be reused.
       if (passing.length < rows) chosen = passing;
       rows = passing.length;
+    }
+    const stillPassing = isCleared || rows === 0 ? undefined : this.#passingOnceRedacted(records, chosen);
+    if (stillPassing) {
+      dropped[FORGET] += rows - stillPassing.length;
+      chosen = stillPassing;
+      rows = stillPassing.length;
     }
     if (limit && limit < rows) chosen = chosen?.slice(0, limit) ?? rowRange(0, limit);
     const kept = new KeptRecords(records, chosen, rewriters, this.matching);

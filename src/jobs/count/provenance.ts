@@ -13,7 +13,7 @@ import { ALL_TIME, type Interval } from "../../records/intervals.ts";
 import type { RecordType } from "../../records/schema.ts";
 import { readTextIfExists } from "../../runtime/files.ts";
 import { EXTRACTION_FILE } from "../../store/manifest.ts";
-import { type Described, describeQuestion } from "../extract/describe-selection.ts";
+import { type Described, describeQuestion, describeSelection } from "../extract/describe-selection.ts";
 import type { Contents, InputRecord } from "../extract/extraction.ts";
 import { totalsPart, totalsPath } from "./totals-file.ts";
 
@@ -121,10 +121,11 @@ export class Provenance {
   }
 
   /** Whether records that the last rules on text would match may have been left out by earlier ones. */
-  mayLackMatches(question: Question): boolean {
-    const asked = describeQuestion(question);
-    return this.selections.some((selection) => {
-      const [last, ...earlier] = [asked, ...lineageOf(selection)].filter(hasOwnText);
+  mayLackMatches({ selection }: Question): boolean {
+    // Describing all of the selection would sort and hash its ids.
+    const asked = describeSelection({ ...textRulesOf(selection), pseudonyms: selection.pseudonyms });
+    return this.selections.some((extracted) => {
+      const [last, ...earlier] = [asked, ...lineageOf(extracted)].filter(hasOwnText);
       return !earlier.every((held) => areWithin(last, held));
     });
   }

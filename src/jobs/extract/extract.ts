@@ -93,7 +93,7 @@ async function writeWhole(
     holdings: () => records.holdings(),
     heldOf: (type) => {
       const held = inputsOf(type).reduce((sum, { remote }) => sum + (remote?.records ?? 0), 0);
-      return Promise.resolve(records.isColumnar ? { records: held } : undefined);
+      return Promise.resolve({ records: held });
     },
     dumpsOf: (type) => inputsOf(type).map(({ dump }) => dump.identity),
     prepare: (sink) => records.prepare({ readsAgain: answering.readsAgain(sink) }),

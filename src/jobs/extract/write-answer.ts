@@ -33,8 +33,8 @@ export interface AnswerSource {
   prepare?(sink: Sink): Promise<void>;
   /** The rest is asked afterwards. */
   holdings(): Holding[];
-  /** Undefined where every record is read. */
-  heldOf(type: RecordType): Promise<Held | undefined>;
+  /** What its Parquet holds. A dump is read whole, and need not be counted. */
+  heldOf(type: RecordType): Promise<Held>;
   dumpsOf?(type: RecordType): DumpIdentity[];
   /** Undefined where there are none to store. */
   totalsOf(type: RecordType): Promise<GroupCounts | undefined>;
@@ -179,8 +179,7 @@ export async function writeAnswer(
       const isWhole = !text && !limit && !question.wholeThreads && !question.sampling;
       const totals = isWhole ? await source.totalsOf(output.type) : undefined;
       const tally = answering.tallies[output.type];
-      const held = await source.heldOf(output.type);
-      if (held) tally.addUnread(held);
+      tally.addUnread(await source.heldOf(output.type));
       tally.narrowTo(kept.kept);
       const { read, skipped, dropped } = tally;
       await output.record({

@@ -214,6 +214,7 @@ test("a count gives no rate of a fixed number of each group, and no name in a te
 test("a scope that is a file's name or a folder without Parquet is told apart", async (box) => {
   await holdThread(box);
   assert.deepEqual((await box.ok("index in/comments.jsonl")).rows.map(({ name }) => name), ["comments"]);
+  await box.exits(3, "index r/comments");
   await box.ok("query -o csv --out tables");
   assert.match((await box.exits(3, "query tables")).stderr, /the folder tables holds no Parquet/);
 });

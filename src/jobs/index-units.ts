@@ -2,7 +2,6 @@
 
 import { basename } from "node:path";
 import { folderParts } from "../engine/sources/folder-parts.ts";
-import { parseDumpName } from "../records/dump-names.ts";
 import type { Month } from "../records/months.ts";
 import type { Entity } from "../records/names.ts";
 import type { RecordType } from "../records/schema.ts";
@@ -44,8 +43,7 @@ function isInScope(unit: Unit, { months, name }: IndexScope & { kind: "store" })
   if (months) return unit.kind === "month" && months.includes(unit.name);
   if (!name) return true;
   const isEntity = unit.kind === name.entity?.kind && unit.name === name.entity.name;
-  const spellings = [name.text, parseDumpName(basename(name.text)).stem].map((text) => text.toLowerCase());
-  return isEntity || spellings.includes(unit.name.toLowerCase());
+  return isEntity || unit.name.toLowerCase() === name.text.toLowerCase();
 }
 
 function targetsIn({ directories }: Workspace, scope: IndexScope): Target[] {

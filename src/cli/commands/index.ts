@@ -1,4 +1,5 @@
 import { type IndexedUnit, type IndexScope, indexUnits } from "../../jobs/index-units.ts";
+import { parseDumpName } from "../../records/dump-names.ts";
 import { looksLikeMonths } from "../../records/months.ts";
 import { parseEntity } from "../../records/names.ts";
 import type { RecordType } from "../../records/schema.ts";
@@ -20,8 +21,9 @@ const FIELDS = { name: "text", type: "text", records: "int64", bytes: "int64", i
 function parseScope(text: string): IndexScope {
   if (looksLikeMonths(text)) return { kind: "store", months: monthsOfScope(text) };
   const entity = parseEntity(text, "subreddit");
-  const isFolder = !isMarkedAsName(text) && statIfExists(absolutePath(text))?.isDirectory;
-  return isFolder ? { kind: "folder", path: absolutePath(text) } : { kind: "store", name: { text, entity } };
+  if (isMarkedAsName(text)) return { kind: "store", name: { text, entity } };
+  if (statIfExists(absolutePath(text))?.isDirectory) return { kind: "folder", path: absolutePath(text) };
+  return { kind: "store", name: { text: parseDumpName(text).stem, entity } };
 }
 
 export async function run(context: Context, { scopes: texts, types }: IndexArguments): Promise<number> {

@@ -85,11 +85,13 @@ test("forget reaches nested copies, mentions, file names and the index", async (
 
   for (const command of [["query before"], ["extract", inputs, flags]]) {
     assert.doesNotMatch((await box.ok(...command)).stdout, NAME_OR_TEXT);
-    for (const rule of ["--word zed_alice", "--regex Zed", "--subreddit u_zed_alice"]) {
+    const conditions = ["body~Zed", "text~Zed", "subreddit=u_Zed_Alice", "raw~Zed"].map((each) => `--where ${each}`);
+    for (const rule of ["--word zed_alice", "--regex Zed", "--subreddit u_zed_alice", ...conditions]) {
       await box.exits(3, ...command, rule);
     }
-    const either = "--contains zed_alice --contains thanks";
-    assert.equal(await idsOf(box, ...command, either), await idsOf(box, "query", either));
+    for (const rule of ["--contains zed_alice --contains thanks", "--where raw~(?i)thanks --where score>=-9"]) {
+      assert.equal(await idsOf(box, ...command, rule), await idsOf(box, "query", rule));
+    }
   }
   await box.ok("process", inputs, flags);
   await box.ok("process", inputs, flags, "--out before");

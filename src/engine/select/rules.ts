@@ -24,11 +24,12 @@ export interface Rule {
   /** Whether the marked rows are the ones kept. */
   keeps: boolean;
   isOnText?: boolean;
+  /** The fields in which it could match a forgotten user's name. */
+  namingFields?(type: RecordType): readonly string[];
   test: Test;
 }
 
 export const FORGET = "forget";
-export const SUBREDDIT = "subreddit";
 
 const MAX_INT64 = 2n ** 63n - 1n;
 
@@ -79,12 +80,13 @@ async function conditionRules(conditions: Condition[], found?: FoundFlags): Prom
   const { conditionMarker } = await import("./conditions.ts");
   return conditions.map((condition, place) => {
     const mark = conditionMarker(condition);
-    return keep("where", (records, chosen, marks) => {
+    const rule = keep("where", (records, chosen, marks) => {
       const rows = chosen?.length ?? records.rows;
       const column = derivedColumn(records, condition.field, chosen);
       if (found && hasValues(column, rows)) found[place] = 1;
       mark(column, rows, marks);
     });
+    return { ...rule, namingFields: () => [condition.field] };
   });
 }
 
@@ -100,7 +102,7 @@ async function textRules({ words, searches, terms, patterns }: TextRules): Promi
   }
   if (terms) rules.push(keep("contains", onText((await import("./keywords.ts")).keywordMarker(terms))));
   if (patterns) rules.push(keep("regex", onText((await import("./patterns.ts")).patternMarker(patterns))));
-  return rules.map((rule) => ({ ...rule, isOnText: true }));
+  return rules.map((rule) => ({ ...rule, isOnText: true, namingFields: (type) => TEXT_FIELDS[type] }));
 }
 
 function threadsRule({ ids, orphans }: NonNullable<Selection["threads"]>): Rule {
@@ -119,7 +121,10 @@ export async function compileRules(selection: Selection): Promise<Rule[]> {
   const { excludedSubreddits, excludedAuthors, removals, dropDeleted, dropBots, conditions, range } = selection;
   const rules: Rule[] = [];
   if (period) rules.push(timeRule([period]));
-  if (subreddits) rules.push(keep(SUBREDDIT, onField("subreddit", nameMarker(subreddits, found?.subreddits))));
+  if (subreddits) {
+    const rule = keep("subreddit", onField("subreddit", nameMarker(subreddits, found?.subreddits)));
+    rules.push({ ...rule, namingFields: () => ["subreddit"] });
+  }
   if (authors) rules.push(keep("author", onField("author", nameMarker(authors, found?.authors))));
   if (ids) {
     const sets = { comments: IdSet.of(ids.comments), submissions: IdSet.of(ids.submissions) };

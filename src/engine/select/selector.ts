@@ -3,9 +3,8 @@
 import { rowRange, type Rows, type StoredColumns } from "../../records/column-source.ts";
 import type { Interval } from "../../records/intervals.ts";
 import { RecordColumns } from "../../records/record-columns.ts";
-import { TEXT_FIELDS } from "../../records/schema.ts";
 import { ENTITY_DECODER, KeptRecords, type Matching, type Rewriter } from "./kept-records.ts";
-import { applyRule, compileRules, FORGET, type Rule, SUBREDDIT, timeRule } from "./rules.ts";
+import { applyRule, compileRules, FORGET, type Rule, timeRule } from "./rules.ts";
 import type { Selection } from "./selection.ts";
 
 /** How one task narrows its plan's selection. */
@@ -53,12 +52,10 @@ export class Selector {
    */
   #passingOnceRedacted(records: RecordColumns, chosen: Rows | undefined): Rows | undefined {
     if (!this.redactor) return undefined;
-    const rules = this.rules.filter(({ isOnText, name }) => isOnText || name === SUBREDDIT);
-    if (rules.length === 0) return undefined;
+    const rules = this.rules.filter(({ namingFields }) => namingFields);
     const redacted = new KeptRecords(records, chosen, [this.redactor]);
     const { type, rows } = redacted;
-    const fields = rules.some(({ isOnText }) => isOnText) ? ["subreddit", ...TEXT_FIELDS[type]] : ["subreddit"];
-    for (const field of fields) redacted.column(field);
+    for (const field of rules.flatMap((rule) => rule.namingFields!(type))) redacted.column(field);
     if (!redacted.isRewritten) return undefined;
     const column: StoredColumns["column"] = ({ name }, some) => (some ? redacted.only(some) : redacted).column(name);
     const view = new RecordColumns({ type, rows, column });

@@ -7,7 +7,7 @@ import { distrustIndex, groupsOfSegment, lookUpPart } from "../index/look-ups.ts
 import { limitOf, type PartialResult, type Plan } from "../plan.ts";
 import type { Pool } from "../pool.ts";
 import { mayMatch } from "../prune.ts";
-import { hasTextRule } from "../select/selection.ts";
+import { hasTextRule, rulesOf, type Selection } from "../select/selection.ts";
 import { projectedOn } from "../sinks/projection.ts";
 import type { Mask, ReadTask } from "./read-task.ts";
 import { openPart, type Segment, slicesOfShard, summaryOfSlice } from "./segments.ts";
@@ -19,6 +19,8 @@ const JOB_ROWS = 50_000;
 const MAX_JOB_TASKS = 64;
 /** A job's tasks count in one table. The more of them there are, the fewer counts are left to add up. */
 const COUNTING_JOB_ROWS = 8_000_000;
+/** These keep most rows of the groups that are read at all. */
+const WIDE_RULES: (keyof Selection)[] = ["removals", "period", "dropDeleted", "dropBots"];
 
 export interface SegmentRead {
   segment: Segment;
@@ -121,6 +123,12 @@ function countsTogether({ sink, selection }: SegmentPlan): boolean {
   return sink.kind === "groups" && sink.keys.length > 0 && sink.distinct === undefined && !hasTextRule(selection);
 }
 
+/** A spare job keeps the workers busy, unless printing sets the pace. Then its text only adds 100 MB to the peak. */
+function jobsAtOnce(pool: Pool, { sink, selection }: SegmentPlan): number {
+  const printsMostRows = sink.kind === "text" && rulesOf(selection).every((rule) => WIDE_RULES.includes(rule));
+  return printsMostRows ? pool.size : pool.size + 1;
+}
+
 /** Joins the jobs into one for each worker, again and again. */
 async function* inEqualShares(jobs: AsyncIterable<Job>, workers: number): AsyncGenerator<Job[]> {
   let tasks: Job = [];
@@ -175,5 +183,5 @@ export async function* readSegments(
     const first = await jobs.next();
     if (!first.done) yield* await run(first.value);
   }
-  for await (const results of pMapIterable(jobs, run, { concurrency: pool.size + 1 })) yield* results;
+  for await (const results of pMapIterable(jobs, run, { concurrency: jobsAtOnce(pool, plan) })) yield* results;
 }

@@ -2,6 +2,7 @@
 
 import { join, relative } from "node:path";
 import { ApiServer } from "../../tests/support/api-server.ts";
+import { removeTree } from "../../src/runtime/files.ts";
 import { arctic, cost, dumpOf, printHeader, printRow, quote, race, ratio, seconds, shell } from "./harness.ts";
 import { madeOnce, NARROW_DIR, narrowDump, narrowMonth, narrowQuery, printed, storeFlag } from "./narrow.ts";
 
@@ -136,13 +137,17 @@ export async function small(): Promise<void> {
     "100 narrow comments": await smallFiles(1000, 100),
     "1,000 narrow comments": await smallFiles(1000, 1000),
   };
+  // No round deletes the one before: without a journal, ext4 is then slow to create files for a minute.
+  const stores = await Deno.makeTempDir({ dir: NARROW_DIR });
+  const freshStore = `--data-dir "$(mktemp -d -p ${quote(stores)})"`;
   for (const [label, folder] of Object.entries(folders)) {
     const files = quote(folder);
     const joined = await madeOnce(`${relative(NARROW_DIR, folder)}.jsonl`, (path) => `cat ${files}/* >${path}`);
     const { many, one } = await race({
-      many: printsLines(`process ${files} --data-dir .`, 1000),
-      one: arctic(`process ${quote(joined)} --data-dir .`),
+      many: printsLines(`process ${files} ${freshStore}`, 1000),
+      one: arctic(`process ${quote(joined)} ${freshStore}`),
     }, { warmGb: 1 });
     printRow(label, seconds(many), seconds(one), ratio(many.seconds, one.seconds));
   }
+  await removeTree(stores);
 }

@@ -17,7 +17,7 @@ type SelectingTasks = Pick<typeof workerService, "scan" | "read" | "readBatch" |
 export interface BorrowedDecoder {
   decoder: Decoder;
   /** Resolves once its window is free. */
-  giveBack(): Promise<void>;
+  giveBack(isClosed: boolean): Promise<void>;
 }
 
 /** A compiled selection can take 256 MiB, so a worker keeps only the last few. */
@@ -171,11 +171,12 @@ export class Pool implements Disposable {
     const decoder = this.#idleDecoders.pop() ?? this.#threads.use(new Thread<typeof decoderService>("decoder"));
     // Starting a thread takes as long as converting a small file, so both kinds start together.
     this.warmUp("scan");
-    const giveBack = async (): Promise<void> => {
+    const giveBack = async (isClosed: boolean): Promise<void> => {
       using _turn = turn;
       using _room = room;
+      const closing = isClosed ? Promise.resolve() : decoder.call("close", undefined);
       // One that has stopped is not used again.
-      await decoder.call("close", undefined).then(() => this.#idleDecoders.push(decoder), () => {});
+      await closing.then(() => this.#idleDecoders.push(decoder), () => {});
     };
     return { decoder, giveBack };
   }

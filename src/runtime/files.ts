@@ -15,11 +15,16 @@ export async function ifExists<Result>(operation: Promise<Result>): Promise<Resu
 
 /** For small reads in great numbers, where waiting for a thread costs more than the read. */
 export function ifExistsSync<Result>(operation: () => Result): Result | undefined {
+  const { stackTraceLimit } = Error;
+  // Noting the stack takes several times as long as finding that a file is missing.
+  Error.stackTraceLimit = 0;
   try {
     return operation();
   } catch (error) {
     if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return undefined;
     throw error;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }
 

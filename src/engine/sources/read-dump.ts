@@ -38,7 +38,7 @@ class Decoding implements Disposable {
   private constructor(
     readonly pool: Pool,
     readonly decoder: Decoder,
-    readonly giveBack: () => Promise<void>,
+    readonly giveBack: (isClosed: boolean) => Promise<void>,
     readonly checker: ChecksumChecker,
   ) {}
 
@@ -62,7 +62,7 @@ class Decoding implements Disposable {
       const decoded = await request().catch((error) => Promise.reject(this.#failure ?? error));
       this.#check(decoded);
       const { block } = decoded;
-      if (!block || block.isLast) this.#end();
+      if (!block || block.isLast) this.#end(decoded.isClosed);
       return block;
     } finally {
       if (--this.#asked === 0) this.pool.noteDecoding(-1);
@@ -101,10 +101,10 @@ class Decoding implements Disposable {
   }
 
   /** Nobody waits for this: the last rows are written while the window is freed. */
-  #end(): void {
+  #end(isClosed = false): void {
     if (this.#isAtEnd) return;
     this.#isAtEnd = true;
-    this.giveBack();
+    this.giveBack(isClosed);
   }
 
   [Symbol.dispose](): void {

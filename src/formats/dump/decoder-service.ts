@@ -22,6 +22,8 @@ export interface Decoded {
   block?: Block;
   /** What the blocks must be checked against, as far as the decoder has come. */
   marks: FrameMark[];
+  /** The first block was all there is, and the file needs no `close`. */
+  isClosed?: boolean;
 }
 
 let supplied: WritableStreamDefaultWriter<Uint8Array<ArrayBuffer>> | undefined;
@@ -51,7 +53,10 @@ export async function open({ path, compression, ...options }: DumpOpening): Prom
       ? openZstdStream(readerOfChunks(suppliedChunks()), options)
       : openDump(path, compression, options));
   blocks = cutBlocks(reader, spares);
-  return await next();
+  const first = await next();
+  if (!first.block?.isLast) return first;
+  close();
+  return { ...first, isClosed: true };
 }
 
 /** Freeing a window takes a tenth of a second, so it is not part of reaching the end. */

@@ -63,7 +63,7 @@ export class IdHistory implements Disposable {
     const sets = [this.#previous.ids!, ...this.#oldSetsMeeting(extent, this.#input)];
     const { earlier } = this;
     if (earlier) sets.push(earlier.#current.ids!, earlier.#previous.ids!, ...earlier.#oldSetsMeeting(extent));
-    return sets.filter(({ runs }) => runs.size > 0);
+    return sets.filter(({ isEmpty }) => !isEmpty);
   }
 
   #oldSetsMeeting(extent: Extent, ownInput?: number): DenseIds[] {

@@ -154,15 +154,17 @@ export function toTable({ buffer, rows, columns }: Batch): Table {
   };
 }
 
-/** Joins one column of several batches in the heap. */
-export function joinColumn(batches: Batch[], index: number, rows: number): Column {
-  const { name, type } = batches[0].columns[index];
-  const bytes = batches.reduce((sum, batch) => sum + dataOffset(batch.buffer, batch.columns[index], batch.rows), 0);
+const bufferOf = (table: Table | Batch): ArrayBuffer => "buffer" in table ? table.buffer : heap();
+
+/** Joins one column of several batches or tables in the heap. */
+export function joinColumn(parts: (Table | Batch)[], index: number, rows: number): Column {
+  const { name, type } = parts[0].columns[index];
+  const bytes = parts.reduce((sum, part) => sum + dataOffset(bufferOf(part), part.columns[index], part.rows), 0);
   const joined = allocateColumn(name, type, rows, bytes);
   let at = 0;
-  for (const batch of batches) {
-    copyRows(batch.buffer, batch.columns[index], 0, batch.rows, heap(), joined, at);
-    at += batch.rows;
+  for (const part of parts) {
+    copyRows(bufferOf(part), part.columns[index], 0, part.rows, heap(), joined, at);
+    at += part.rows;
   }
   return joined;
 }
@@ -186,13 +188,15 @@ export function readValues(column: Column, rows: number): Value[] {
   const values = new Array<Value>(rows).fill(null);
   if (column.offsets) {
     const offsets = heapWords(column.offsets, rows + 1);
-    const text = Buffer.from(heap(), column.data, offsets[rows]);
+    const [first] = offsets;
+    const text = Buffer.from(heap(), column.data + first, offsets[rows] - first);
     // Decoding takes as long for a short value as for a long one, so names are decoded together and then cut apart.
     const whole = text.length < rows * SHORT_TEXT_BYTES && isAscii(text) ? text.toString("latin1") : undefined;
     for (let row = 0; row < rows; row++) {
       if (valid[row] !== 1) continue;
-      values[row] = whole?.slice(offsets[row], offsets[row + 1]) ??
-        text.toString("utf8", offsets[row], offsets[row + 1]);
+      const start = offsets[row] - first;
+      const end = offsets[row + 1] - first;
+      values[row] = whole?.slice(start, end) ?? text.toString("utf8", start, end);
     }
     return values;
   }
@@ -246,6 +250,9 @@ export function columnOf(name: string, type: ColumnType, values: readonly Value[
   return column;
 }
 
+/** Strings that are dropped this soon cost the collector next to nothing. */
+const REWRITTEN_AT_ONCE = 1024;
+
 /** A text column with the marked rows changed. It is the very same column where none does change. */
 export function rewriteMarked(
   column: Column,
@@ -256,19 +263,20 @@ export function rewriteMarked(
   const listed = kernel.allocate(rows * 4);
   const count = kernel.listMarked(marks, rows, 1, 0, listed);
   const marked = heapWords(listed, count).slice();
-  const texts = readValues(takeRows(column, listed, count), count) as (string | null)[];
-  const rewritten = texts.map((text, place) => text === null ? null : rewrite(text, marked[place]));
-  if (rewritten.every((text, place) => text === texts[place])) return column;
-
+  const old = takeRows(column, listed, count);
   // The new texts stand after all the old ones, and each row takes one or the other.
-  const added = columnOf(column.name, "text", rewritten);
-  const bytes = dataOffset(heap(), column, rows) + dataOffset(heap(), added, count);
-  const both = allocateColumn(column.name, "text", rows + count, bytes);
-  copyRows(heap(), column, 0, rows, heap(), both, 0);
-  copyRows(heap(), added, 0, count, heap(), both, rows);
+  const parts: Table[] = [{ rows, columns: [column] }];
   const chosen = rowRange(0, rows);
-  marked.forEach((row, place) => chosen[row] = rows + place);
-  return takeRows(both, copyIn(chosen), rows);
+  let total = rows;
+  for (let from = 0; from < count; from += REWRITTEN_AT_ONCE) {
+    const texts = readValues(columnFrom(old, from), Math.min(REWRITTEN_AT_ONCE, count - from)) as (string | null)[];
+    const rewritten = texts.map((text, place) => text === null ? null : rewrite(text, marked[from + place]));
+    if (rewritten.every((text, place) => text === texts[place])) continue;
+    parts.push({ rows: texts.length, columns: [columnOf(column.name, "text", rewritten)] });
+    for (let place = 0; place < texts.length; place++) chosen[marked[from + place]] = total++;
+  }
+  if (total === rows) return column;
+  return takeRows(joinColumn(parts, 0, total), copyIn(chosen), rows);
 }
 
 /** For any type but text. */

@@ -1,5 +1,6 @@
 // Where a job's selected records go: to a consumer such as a terminal, or into a folder.
 
+import { originOfQuote } from "../engine/context/joins.ts";
 import type { Consumer, Shape } from "../engine/reading.ts";
 
 export interface RecordConsumer extends Consumer, AsyncDisposable {}
@@ -28,12 +29,9 @@ export interface FolderOutput {
   limit: number;
 }
 
-/** By the field that holds another record's text, the one that says whose it is. */
-const AUTHOR_FIELDS: Record<string, string> = { parent_text: "parent_author", submission_title: "submission_author" };
-
 /** Parquet may be read again after a `forget`, which must then be able to tell whose text a record quotes. */
 export function extrasFor(output: FolderOutput | OpenConsumer, extras: string[]): string[] {
   if (typeof output === "function" || output.text) return extras;
-  const authors = Object.entries(AUTHOR_FIELDS).filter(([text]) => extras.includes(text)).map(([, author]) => author);
+  const authors = extras.flatMap((field) => originOfQuote(field)?.author ?? []);
   return [...new Set([...extras, ...authors])];
 }

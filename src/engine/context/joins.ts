@@ -20,6 +20,13 @@ export const FILLED_BY: Record<string, { relation: Relation; column: string }> =
   depth: { relation: "depth", column: "depth" },
 };
 
+/** For a field that quotes another record: the fields that say which record that is, and whose. */
+export function originOfQuote(field: string): { id: string; author: string } | undefined {
+  const relation = FILLED_BY[field]?.relation;
+  if (relation === "parent") return { id: "parent_id", author: "parent_author" };
+  if (relation === "submission") return { id: "link_id", author: "submission_author" };
+}
+
 export const ID: ColumnShape = { name: "key", type: "int64" };
 /** Its high word is the chunk that the row waits in. The low one is the row there, times `RELATION_ROOM`, plus the relation. */
 export const PLACE: ColumnShape = { name: "place", type: "int64" };

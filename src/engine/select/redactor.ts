@@ -3,6 +3,7 @@
 import { type Column, columnOf, hasValues, readValues, rewriteMarked } from "../../records/batch.ts";
 import type { Removals } from "../../records/removals.ts";
 import { allocateZeroed } from "../../runtime/kernel.ts";
+import { originOfQuote } from "../context/joins.ts";
 import { Forgotten } from "./forgotten.ts";
 import { KeptRecords, type Rewriter } from "./kept-records.ts";
 import { keywordMarker } from "./keywords.ts";
@@ -32,11 +33,10 @@ export class Redactor implements Rewriter {
 
   /** A dataset may have been written with context, before the record that gave it was forgotten. */
   #withoutForgottenContext(column: Column, kept: KeptRecords): Column {
-    const [, relation] = /^(parent|submission)_(text|title|author)$/.exec(column.name) ?? [];
-    if (!relation) return column;
-    const [ids, authors] = [relation === "parent" ? "parent_id" : "link_id", `${relation}_author`].map((name) =>
-      readValues(kept.original(name), kept.rows)
-    );
+    const origin = originOfQuote(column.name);
+    if (!origin) return column;
+    const ids = readValues(kept.original(origin.id), kept.rows);
+    const authors = readValues(kept.original(origin.author), kept.rows);
     const isGone = (row: number): boolean =>
       this.#forgotten.isName(authors[row]) || this.#forgotten.isFullname(String(ids[row]));
     const texts = readValues(column, kept.rows);

@@ -1,6 +1,7 @@
 // What is forgotten or pseudonymized is gone from every byte that arctic writes.
 
 import assert from "node:assert/strict";
+import { createHmac, hash } from "node:crypto";
 import { ApiServer, comments as apiComments, FAULTS } from "./support/api-server.ts";
 import { assertNowhereIn, comment, comments, idsOf, JANUARY, useCases } from "./support/cases.ts";
 import { HubServer } from "./support/hub-server.ts";
@@ -42,6 +43,20 @@ test("pseudonyms leave no name in links, folders or manifests", async (box) => {
     await assertNowhereIn(box, folder, NAME);
   }
   assert.equal(await idsOf(box, "query shards"), "m0 m1 m2 m3 m4 m5 p2");
+});
+
+test("each of thousands of records gets its own author's pseudonym, also after a long run of none", async (box) => {
+  const key = "0123456789abcdef";
+  box.write("key", key);
+  const authors = Array.from({ length: 5000 }, (_, row) => row >= 1000 && row < 3500 ? "[deleted]" : `user${row}`);
+  box.write("a_comments.jsonl", jsonl(authors.map((author, row) => comment(`c${row}`, { author }))));
+  const pseudonymOf = (name) =>
+    `anon_${createHmac("sha256", hash("sha256", key, "buffer")).update(name).digest("hex").slice(0, 16)}`;
+  const { rows } = await box.ok("extract a_comments.jsonl --pseudonymize key --fields author");
+  assert.deepEqual(
+    rows.map(({ author }) => author),
+    authors.map((name) => name === "[deleted]" ? name : pseudonymOf(name)),
+  );
 });
 
 test("the sample and the pseudonyms are those of 0.1.0", async (box) => {

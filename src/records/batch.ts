@@ -262,6 +262,7 @@ export function rewriteMarked(
 ): Column {
   const listed = kernel.allocate(rows * 4);
   const count = kernel.listMarked(marks, rows, 1, 0, listed);
+  if (count === 0) return column;
   const marked = heapWords(listed, count).slice();
   const old = takeRows(column, listed, count);
   // The new texts stand after all the old ones, and each row takes one or the other.

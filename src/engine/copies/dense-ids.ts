@@ -4,11 +4,8 @@
 import { Buffer } from "node:buffer";
 import { type IdKeys, IdSet } from "../../records/id-set.ts";
 import { release } from "../../runtime/buffers.ts";
-import { HashedRuns, NO_SLOT, RisingRuns } from "./id-runs.ts";
+import { HashedRuns, NO_SLOT, RisingRuns, setRunKey } from "./id-runs.ts";
 
-const RUN_BITS = 5;
-
-/** The key of a run. It counts from 1, since 0 is no key. */
 const runKey = new Uint32Array(2);
 
 export class DenseIds implements Disposable {
@@ -28,15 +25,14 @@ export class DenseIds implements Disposable {
       const low = keys[2 * row];
       const high = keys[2 * row + 1];
       if ((low | high) === 0) continue;
-      runKey[0] = low >>> RUN_BITS | high << (32 - RUN_BITS);
-      runKey[1] = (high >>> RUN_BITS) + 1;
+      setRunKey(runKey, low, high);
       const isHighest = rising.endsBefore(runKey);
       if (isHighest && !adds) continue;
 
       let slot = isHighest ? rising.append(runKey) : rising.find(runKey);
       const isLate = slot === NO_SLOT;
       if (isLate) slot = adds ? late.place(runKey) : late.find(runKey);
-      const bits = isLate ? late.bits : rising.bits;
+      const bits = isLate ? late.words : rising.words;
       if (slot !== NO_SLOT && bits[slot] & 1 << low) isKnown[row] = 1;
       else if (adds) {
         bits[slot] |= 1 << low;
@@ -46,9 +42,9 @@ export class DenseIds implements Disposable {
   }
 
   toBytes(): Uint8Array {
-    const { rising: { keys, bits, size }, late } = this;
+    const { rising: { keys, words, size }, late } = this;
     const sizes = Uint32Array.of(size, late.keys.slots);
-    const arrays = [sizes, keys.subarray(0, 2 * size), bits.subarray(0, size), late.keys.table, late.bits];
+    const arrays = [sizes, keys.subarray(0, 2 * size), words.subarray(0, size), late.keys.table, late.words];
     return Buffer.concat(arrays.map(({ buffer, byteLength }) => new Uint8Array(buffer, 0, byteLength)));
   }
 
@@ -66,7 +62,7 @@ export class DenseIds implements Disposable {
   [Symbol.dispose](): void {
     const { rising, late } = this;
     // Those of a set from bytes share one buffer.
-    const buffers = new Set([rising.keys, rising.bits, late.keys.table, late.bits].map(({ buffer }) => buffer));
+    const buffers = new Set([rising.keys, rising.words, late.keys.table, late.words].map(({ buffer }) => buffer));
     for (const buffer of buffers) release(buffer as ArrayBuffer);
   }
 }

@@ -1,4 +1,4 @@
-// Two ways to keep runs of 32 ids, each with a word of bits. A run's key is two words, the low one first, and never 0.
+// Two ways to keep runs of 32 ids, each with a word of its own. A run's key is two words, the low one first.
 
 import { IdSet } from "../../records/id-set.ts";
 
@@ -6,12 +6,23 @@ const MIN_RUNS = 1024;
 /** Growing in long steps moves the runs less often. */
 const GROWTH = 3;
 export const NO_SLOT = -1;
+export const RUN_BITS = 5;
+
+/** Makes `key` that of an id's run, and says whether that changed it. Runs count from 1, since 0 is no key. */
+export function setRunKey(key: Uint32Array, idLow: number, idHigh: number): boolean {
+  const low = (idLow >>> RUN_BITS | idHigh << (32 - RUN_BITS)) >>> 0;
+  const high = (idHigh >>> RUN_BITS) + 1;
+  const isChanged = key[0] !== low || key[1] !== high;
+  key[0] = low;
+  key[1] = high;
+  return isChanged;
+}
 
 /** Runs in rising order. Adding one touches only the end, which is in the processor's cache. */
 export class RisingRuns {
   constructor(
     public keys = new Uint32Array(2 * MIN_RUNS),
-    public bits = new Uint32Array(MIN_RUNS),
+    public words = new Uint32Array(MIN_RUNS),
     public size = 0,
   ) {}
 
@@ -26,9 +37,9 @@ export class RisingRuns {
 
   /** For a key that it ends before. */
   append(key: Uint32Array): number {
-    if (this.size === this.bits.length) {
+    if (this.size === this.words.length) {
       this.keys = new Uint32Array(this.keys.buffer.transfer(this.keys.byteLength * GROWTH));
-      this.bits = new Uint32Array(this.bits.buffer.transfer(this.bits.byteLength * GROWTH));
+      this.words = new Uint32Array(this.words.buffer.transfer(this.words.byteLength * GROWTH));
     }
     this.keys[2 * this.size] = key[0];
     this.keys[2 * this.size + 1] = key[1];
@@ -51,14 +62,14 @@ export class RisingRuns {
 
 /** Runs in any order. */
 export class HashedRuns {
-  constructor(public keys = IdSet.withRoomFor(MIN_RUNS), public bits = new Uint32Array(keys.slots)) {}
+  constructor(public keys = IdSet.withRoomFor(MIN_RUNS), public words = new Uint32Array(keys.slots)) {}
 
   #grow(): void {
-    const { keys, bits } = this;
+    const { keys, words } = this;
     this.keys = IdSet.withRoomFor(keys.size * GROWTH);
-    this.bits = new Uint32Array(this.keys.slots);
-    for (let slot = 0; slot < bits.length; slot++) {
-      if (bits[slot]) this.bits[this.keys.place(keys.table, slot)] = bits[slot];
+    this.words = new Uint32Array(this.keys.slots);
+    for (let slot = 0; slot < words.length; slot++) {
+      if (words[slot]) this.words[this.keys.place(keys.table, slot)] = words[slot];
     }
     keys[Symbol.dispose]();
   }

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import project from "../deno.json" with { type: "json" };
 import { bundle, DIST } from "./bundle.ts";
 import { DUCKDB_PACKAGE } from "./bundler/duckdb-addon.ts";
-import { type Build, permissionFlags } from "./launch.ts";
+import { type Build, launchFlags } from "./launch.ts";
 import { deno } from "./programs.ts";
 
 const TARGETS: Record<string, string> = {
@@ -53,7 +53,7 @@ try {
   if (build === "arctic") await Deno.copyFile(program, join(DIST, "arctic.js"));
   for (const platform of asked.length ? asked : possible) {
     const output = join(DIST, executableName(name, platform));
-    const flags = ["--no-check", "--config", config, "--target", TARGETS[platform], ...permissionFlags(build)];
+    const flags = ["--no-check", "--config", config, "--target", TARGETS[platform], ...launchFlags(build)];
     // Otherwise only the addon is unpacked, without the library beside it that it loads.
     if (build === "duckdb") flags.push("--self-extracting");
     await deno("compile", ...flags, "--output", output, program);

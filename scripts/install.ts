@@ -3,7 +3,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { bundle } from "./bundle.ts";
-import { permissionFlags } from "./launch.ts";
+import { launchFlags } from "./launch.ts";
 import { deno } from "./programs.ts";
 
 // Deno takes a root that ends in bin for the folder of programs itself.
@@ -19,6 +19,6 @@ await deno(
   root,
   "--name",
   "arctic",
-  ...permissionFlags("arctic"),
+  ...launchFlags("arctic"),
   program,
 );

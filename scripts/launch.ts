@@ -23,8 +23,16 @@ export function permissionFlags(build: Build): string[] {
   return ["--no-prompt", ...unstable, ...granted];
 }
 
+/** With 8 MB for new objects from the start, no thread collects garbage while it loads. That is 5% of a small query. */
+const YOUNG_HEAP_FLAG = "--v8-flags=--min-semi-space-size=8";
+
+/** What arctic is installed and compiled with. */
+export function launchFlags(build: Build): string[] {
+  return [...permissionFlags(build), YOUNG_HEAP_FLAG];
+}
+
 /** `location` is a path or a URL. The DuckDB bundle must lie in the checkout, where it finds DuckDB's package. */
 export function fromBundle(location: string, build: Build = "arctic"): string[] {
   const config = build === "duckdb" ? ["--config", join(ROOT, "deno.json")] : ["--no-config"];
-  return [Deno.execPath(), "run", "-q", ...config, ...permissionFlags(build), location];
+  return [Deno.execPath(), "run", "-q", ...config, ...launchFlags(build), location];
 }

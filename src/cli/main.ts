@@ -25,9 +25,9 @@ async function run(invocation: Invocation, settings: Settings, entryUrl: string)
     for (const path of Object.values(settings.directories)) await Deno.mkdir(path, { recursive: true });
   }
   const host = new ThreadHost(entryUrl, permissionsFor(reach, settings));
+  host.startEarly(["command", ...reach.threads ?? []]);
   const command = new Thread<typeof commandService>("command", host.launch);
   const finished = command.call("run", { invocation, settings });
-  host.startEarly(reach.threads ?? []);
   const interruption = Promise.withResolvers<number>();
   for (const signal of SIGNALS) Deno.addSignalListener(signal, () => interruption.resolve(EXIT.interrupted));
   const code = await Promise.race([finished, interruption.promise]);

@@ -13,11 +13,6 @@ export function parseExactly(json: string): unknown {
   return JSON.parse(standard, keepDigits);
 }
 
-/** The top-level field that a nested one lies in. */
-export function outerFieldOf(name: string): string | undefined {
-  return /^([^.]+)\../.exec(name)?.[1];
-}
-
 function memberOf(json: string, path: string[]): string | null {
   let value;
   try {

@@ -6,8 +6,8 @@ import { allocateColumn, type Column, columnOf, hasValues, nullColumn, readValue
 import type { DictionaryView, Rows, StoredColumns } from "./column-source.ts";
 import { convertValue } from "./convert-value.ts";
 import { bareId } from "./ids.ts";
-import { memberColumn, outerFieldOf } from "./nested-fields.ts";
-import { type Field, fieldNamed, type RecordType, THREAD_FIELD } from "./schema.ts";
+import { memberColumn } from "./nested-fields.ts";
+import { type Field, fieldNamed, outerFieldOf, type RecordType, THREAD_FIELD } from "./schema.ts";
 import { usualLinkId, usualName, usualParentId } from "./usual-spellings.ts";
 
 /** The values that folders such as `subreddit=pics` give to every record in them. */

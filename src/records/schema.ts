@@ -124,3 +124,8 @@ export function parseExtras(names: readonly string[]): string[] {
   }
   return extras;
 }
+
+/** The top-level field that a nested one, such as `_meta.removal_type`, lies in. */
+export function outerFieldOf(name: string): string | undefined {
+  return /^([^.]+)\../.exec(name)?.[1];
+}

@@ -22,6 +22,8 @@ export function ifExistsSync<Result>(operation: () => Result): Result | undefine
     return operation();
   } catch (error) {
     if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return undefined;
+    Error.stackTraceLimit = stackTraceLimit;
+    if (error instanceof Error) Error.captureStackTrace(error);
     throw error;
   } finally {
     Error.stackTraceLimit = stackTraceLimit;

@@ -43,7 +43,7 @@ export class ThreadHost {
     return { role, worker, death };
   }
 
-  /** Starting a thread takes as long as a small job, so those that a command is sure to ask for start with it. */
+  /** Starting a thread takes as long as a small job, so those that are sure to be asked for start before all else. */
   startEarly(roles: Role[]): void {
     for (const role of roles) this.#early.push(this.#start(role));
   }

@@ -3,8 +3,7 @@
 import { asHelper } from "../../records/batch-records.ts";
 import type { Table } from "../../records/batch.ts";
 import { DERIVED_FIELDS, TERM_PLACES, THREAD } from "../../records/derived-fields.ts";
-import { outerFieldOf } from "../../records/nested-fields.ts";
-import { COMPUTED_FIELDS, fieldNames, type RecordType } from "../../records/schema.ts";
+import { COMPUTED_FIELDS, fieldNames, outerFieldOf, type RecordType } from "../../records/schema.ts";
 import type { Projection, Sink } from "../plan.ts";
 import { KeptRecords } from "../select/kept-records.ts";
 

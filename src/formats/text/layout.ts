@@ -1,6 +1,6 @@
 // From the output flags and a command's fields to a plan for printing, which any thread can carry out.
 
-import { outerFieldOf } from "../../records/nested-fields.ts";
+import { outerFieldOf } from "../../records/schema.ts";
 import { UsageError } from "../../runtime/errors.ts";
 import { parseTemplate, type Template } from "./template.ts";
 

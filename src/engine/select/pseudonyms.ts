@@ -7,19 +7,23 @@ import { type Column, columnFrom, readValues, rewriteMarked } from "../../record
 import { isNobody } from "../../records/names.ts";
 import { fieldNames, TEXT_FIELDS } from "../../records/schema.ts";
 import { KeptRecords, type Rewriter } from "./kept-records.ts";
+import { renameColumn } from "./name-columns.ts";
 import type { Selection } from "./selection.ts";
-import { markPossibleNames, mentionedIn, type NameSources, renameInCell, type Renaming } from "./user-names.ts";
+import {
+  isNameField,
+  markPossibleNames,
+  mentionedIn,
+  type NameSources,
+  renameInCell,
+  type Renaming,
+} from "./user-names.ts";
 
-const PSEUDONYM_BYTES = 8;
+const PREFIX = "anon_";
+/** Of the digest, each as two hexadecimal digits. */
+const SPELLED_BYTES = 8;
 
 const utf8 = new TextEncoder();
-const nameRoom = new Uint8Array(128);
-
-/** Good until the next call. A new buffer for each name would take longer than hashing it. */
-function briefBytesOf(name: string): Uint8Array {
-  const { read, written } = utf8.encodeInto(name, nameRoom);
-  return read === name.length ? nameRoom.subarray(0, written) : utf8.encode(name);
-}
+const HEX_DIGITS = utf8.encode("0123456789abcdef");
 
 function textAt(kept: KeptRecords, field: string, row: number): string | undefined {
   const [text] = readValues(columnFrom(kept.original(field), row), 1);
@@ -43,7 +47,7 @@ export class Pseudonyms implements Rewriter {
   readonly #keyed: ReturnType<typeof hmac.create>;
   readonly #working: ReturnType<typeof hmac.create>;
   readonly #digest = new Uint8Array(sha256.outputLen);
-  readonly #pseudonym = this.#digest.subarray(0, PSEUDONYM_BYTES);
+  readonly #pseudonym = Buffer.from(PREFIX.padEnd(PREFIX.length + 2 * SPELLED_BYTES));
   readonly #listed: Set<string>;
 
   constructor({ key, names }: NonNullable<Selection["pseudonyms"]>) {
@@ -52,12 +56,18 @@ export class Pseudonyms implements Rewriter {
     this.#listed = new Set(names);
   }
 
-  /** Published datasets depend on this, so it must never change. */
-  readonly #pseudonymOf = (name: string): string | undefined => {
-    if (name === "" || isNobody(name)) return undefined;
-    this.#keyed._cloneInto(this.#working).update(briefBytesOf(name)).digestInto(this.#digest);
-    return `anon_${this.#pseudonym.toHex()}`;
+  /** Published datasets depend on this, so it must never change. The bytes are good until the next call. */
+  readonly #pseudonymBytesOf = (name: Uint8Array): Buffer => {
+    this.#keyed._cloneInto(this.#working).update(name).digestInto(this.#digest);
+    for (let place = 0; place < SPELLED_BYTES; place++) {
+      this.#pseudonym[PREFIX.length + 2 * place] = HEX_DIGITS[this.#digest[place] >> 4];
+      this.#pseudonym[PREFIX.length + 2 * place + 1] = HEX_DIGITS[this.#digest[place] & 0xf];
+    }
+    return this.#pseudonym;
   };
+
+  readonly #pseudonymOf = (name: string): string | undefined =>
+    name === "" || isNobody(name) ? undefined : this.#pseudonymBytesOf(utf8.encode(name)).toString();
 
   /** `ownNames` gives the names that are known from the text's record. */
   #renaming(ownNames: () => string[]): Renaming {
@@ -76,7 +86,15 @@ export class Pseudonyms implements Rewriter {
   }
 
   rewrite(column: Column, kept: KeptRecords): Column {
-    const needsAuthor = column.name.includes("flair") || !fieldNames(kept.type).includes(column.name);
+    const isFixed = fieldNames(kept.type).includes(column.name);
+    if (isFixed && isNameField(column.name)) {
+      return renameColumn(column, kept.rows, {
+        renamedBytes: this.#pseudonym.length,
+        renamePlain: this.#pseudonymBytesOf,
+        renameOther: (text) => renameInCell(column.name, text, this.#renaming(() => [])),
+      });
+    }
+    const needsAuthor = column.name.includes("flair") || !isFixed;
     const authors = needsAuthor ? readValues(kept.original("author"), kept.rows) as (string | null)[] : [];
     const marks = markPossibleNames(column, kept.rows, this.#listed.size ? undefined : () => nameSourcesOf(kept));
     return rewriteMarked(column, kept.rows, marks, (text, row) => {

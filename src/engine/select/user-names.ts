@@ -60,6 +60,10 @@ const ODD_WORD = /(?<![\w\\-]|(?<![a-z\d])r\/)[a-z-]{0,20}(?:\d|\\?_)(?:[\w-]|\\
 /** What kernel/name-signs.ts marks a text with that has such a word and no mention. */
 const ODD_WORD_SIGN = 1;
 
+export function isNameField(key: string): boolean {
+  return NAME_KEY.test(key);
+}
+
 function spelling(name: string): string {
   const lowered = name.toLowerCase();
   if (!/[\\%]/.test(lowered)) return lowered;
@@ -99,7 +103,7 @@ function renameInProse(text: string, renaming: Renaming): string {
 }
 
 function renameInText(key: string, text: string, renaming: Renaming, author?: string): string {
-  if (NAME_KEY.test(key)) return renaming.rename(spelling(text)) ?? text;
+  if (isNameField(key)) return renaming.rename(spelling(text)) ?? text;
   if (SUBREDDIT_KEY.test(key)) {
     const owner = /^u_/i.test(text) ? renaming.rename(spelling(text.slice(2))) : undefined;
     return owner === undefined ? text : `u_${owner}`;
@@ -132,7 +136,7 @@ function renameInValue(key: string, value: unknown, renaming: Renaming, author?:
   const kept = renaming.keptOf ? renaming.keptOf(value) : value;
   if (!kept) return undefined;
   const owner = typeof kept.author === "string" ? kept.author : author;
-  const membersInheritKey = key.includes("flair") || NAME_KEY.test(key);
+  const membersInheritKey = key.includes("flair") || isNameField(key);
   const keyOf = (member: string): string => {
     if (holdsName(kept, member)) return "author";
     return membersInheritKey ? key : member;
@@ -157,7 +161,7 @@ function signsIn({ offsets, data }: Column, rows: number): number {
 
 /** The address of a byte for each row, 0 where `renameInCell` would find no name. */
 export function markPossibleNames(column: Column, rows: number, sources?: () => NameSources): number {
-  const isProse = FIXED_FIELDS.has(column.name) && !NAME_KEY.test(column.name) && !column.name.includes("flair");
+  const isProse = FIXED_FIELDS.has(column.name) && !isNameField(column.name) && !column.name.includes("flair");
   if (!isProse) return column.valid;
   const marks = signsIn(column, rows);
   if (sources && heapBytes(marks, rows).includes(ODD_WORD_SIGN)) {

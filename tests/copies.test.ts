@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
+import * as fc from "fast-check";
 import { ApiServer, comments as apiComments } from "./support/api-server.ts";
 import { comment, comments, idsOf, JANUARY, useCases } from "./support/cases.ts";
 import { duckdb } from "./support/readers.ts";
@@ -99,6 +100,24 @@ test("repeats are found a million rows apart, and copies among inputs of any siz
   for (const command of ["query", "extract RC_2024-01.zst new_comments.zst"]) {
     assert.equal(await countOf(box, command), 3_300_000);
   }
+});
+
+test("copies are found among ids that follow each other, lie far apart or are odd, in any order", async (box) => {
+  const spellings = [(n) => n.toString(36), (n) => `z${(n * 7919).toString(36)}`, (n) => `no-usual-id-${n}`];
+  const ids = spellings.flatMap((spell) => Array.from({ length: 3000 }, (_, n) => spell(n)));
+  const newest = new Map();
+  for (const year of [2021, 2022, 2023]) {
+    const [held] = fc.sample(fc.shuffledSubarray(ids, { minLength: 5000, maxLength: 6000 }), {
+      seed: year,
+      numRuns: 1,
+    });
+    box.write(`in/comments_${year}-01-01.jsonl`, jsonl(held.map((id) => comment(id, { score: year }))));
+    for (const id of held) newest.set(id, year);
+  }
+  await box.ok("process in --chunk-lines 700");
+  const { rows } = await box.ok("query --fields id,score");
+  assert.equal(rows.length, newest.size);
+  assert.deepEqual(new Map(rows.map(({ id, score }) => [id, score])), newest);
 });
 
 test("an update leaves the older shards of a subreddit as they are, and equals a fresh fetch", async (box) => {

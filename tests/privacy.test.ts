@@ -57,6 +57,15 @@ test("each of thousands of records gets its own author's pseudonym, also after a
     rows.map(({ author }) => author),
     authors.map((name) => name === "[deleted]" ? name : pseudonymOf(name)),
   );
+
+  const long = "x".repeat(65);
+  const odd = [null, "Zed_Alice", "zed_alice", "Zed\\_Alice", null, "Zoë", long, "[removed]", "a-B", "Zed_Alice"];
+  box.write("b_comments.jsonl", jsonl(odd.map((author, row) => comment(`c${row}`, { author }))));
+  const [zed, zoe, ofLong, ab] = ["zed_alice", "zoë", long, "a-b"].map(pseudonymOf);
+  assert.deepEqual(
+    (await box.ok("extract b_comments.jsonl --pseudonymize key --fields author")).rows.map(({ author }) => author),
+    [null, zed, zed, zed, null, zoe, ofLong, "[removed]", ab, zed],
+  );
 });
 
 test("the sample and the pseudonyms are those of 0.1.0", async (box) => {

@@ -21,8 +21,8 @@ import type { Scan, ScanTask } from "./scan-task.ts";
 
 /** Enough that the decoder goes on while the only other core compresses a row group. */
 const BLOCKS_AHEAD = 96 * MIB / BLOCK_BYTES;
-/** Of a stream, so that the decoder need not wait for the next. */
-const CHUNKS_AHEAD = 8;
+/** Of a stream, so that the decoder goes on while this thread takes in a burst from the peers. */
+const CHUNKS_AHEAD = 32;
 /** A dump this small fits wherever arctic itself does. */
 const SMALL_WINDOW = 32 * MIB;
 

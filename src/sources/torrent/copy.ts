@@ -20,7 +20,7 @@ export abstract class Copy {
   }
 
   /** Keeps the file's bytes of a verified piece. */
-  protected abstract keep(index: number, bytes: Uint8Array): void;
+  protected abstract keep(index: number, bytes: Uint8Array): void | Promise<void>;
 
   /** The range lies within one piece that has arrived. Undefined where that is no longer here. */
   protected abstract read(start: number, length: number): Uint8Array<ArrayBuffer> | undefined;
@@ -52,9 +52,9 @@ export abstract class Copy {
     this.#arrival = Promise.withResolvers();
   }
 
-  take(index: number, piece: Uint8Array): void {
+  async take(index: number, piece: Uint8Array): Promise<void> {
     const { inPiece, length } = this.overlap(index);
-    this.keep(index, piece.subarray(inPiece, inPiece + length));
+    await this.keep(index, piece.subarray(inPiece, inPiece + length));
     this.accept(index);
   }
 

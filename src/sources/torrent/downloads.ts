@@ -209,7 +209,7 @@ export class Downloads implements AsyncDisposable {
     const outcome = await this.#firstOf(sources, async ({ source, metadata, file }) => {
       using handle = await Deno.open(raw.path);
       const receipt = receiptFor(await Deno.stat(raw.path), source.infoHash, owner);
-      const copy = new LocalCopy(metadata, file, handle, "compare");
+      const copy = new LocalCopy(metadata, file, handle);
       await this.#check(raw, copy);
       await this.#complete(`${raw.name} (checking its ends)`, source, copy);
       await raw.sign(receipt);
@@ -285,7 +285,8 @@ export class Downloads implements AsyncDisposable {
       const handle = (following?.resources ?? own).use(
         await Deno.open(part, { read: true, write: true, create: true }),
       );
-      const copy = new LocalCopy(metadata, file, handle, "fill");
+      const writer = own.use(await Deno.open(part, { write: true }));
+      const copy = new LocalCopy(metadata, file, handle, writer);
       await this.#check(raw, copy);
       const folder = dirname(raw.path);
       assertRoom(folder, copy.missing.size && file.length - copy.doneBytes + spareBytes, this.options.minFreeBytes);

@@ -2,7 +2,8 @@
 
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import { ifExists, readRange, sizeOf, writeAllSync } from "../../runtime/files.ts";
+import pLimit from "p-limit";
+import { ifExists, readRange, sizeOf, writeAll } from "../../runtime/files.ts";
 import type { Meter } from "../../runtime/progress.ts";
 import { Copy } from "./copy.ts";
 import type { Metadata, TorrentFile } from "./metadata.ts";
@@ -13,15 +14,20 @@ const HASH_BUFFER_BYTES = 4 * 1024 ** 2;
 export class DifferentFile extends Error {}
 
 export class LocalCopy extends Copy {
-  /** Mode `fill` writes the pieces that arrive. Mode `compare` only reads, and throws DifferentFile on a mismatch. */
-  constructor(metadata: Metadata, file: TorrentFile, readonly handle: Deno.FsFile, readonly mode: "fill" | "compare") {
+  readonly #inTurn = pLimit(1);
+
+  /**
+   * `writer` is a second handle of the file, so that a read does not move a write's position. Without it, the pieces
+   * that arrive are only compared, and a mismatch throws DifferentFile.
+   */
+  constructor(metadata: Metadata, file: TorrentFile, readonly handle: Deno.FsFile, readonly writer?: Deno.FsFile) {
     super(metadata, file);
   }
 
   /** Hashes what is on disk. A shared piece can be judged only where `pathOf` finds the other files in it. */
   async check(meter: Meter, pathOf: (file: TorrentFile) => string | undefined): Promise<void> {
     const size = sizeOf(this.handle);
-    if (this.mode === "compare" && size !== this.file.length) {
+    if (!this.writer && size !== this.file.length) {
       throw new DifferentFile(`it has ${size} bytes, not ${this.file.length}`);
     }
     const buffer = new Uint8Array(HASH_BUFFER_BYTES);
@@ -29,7 +35,7 @@ export class LocalCopy extends Copy {
       const { inFile, length, isWhole } = this.overlap(index);
       if (inFile + length > size) break;
       if (await this.#hash(index, buffer, pathOf) === this.metadata.pieces[index]) this.accept(index);
-      else if (isWhole && this.mode === "compare") throw this.#differsAt(index);
+      else if (isWhole && !this.writer) throw this.#differsAt(index);
       meter.done = inFile + length;
     }
   }
@@ -59,15 +65,18 @@ export class LocalCopy extends Copy {
     return new DifferentFile(`the piece at byte ${this.overlap(index).inFile} is another`);
   }
 
-  /** It blocks, so that a slow disk slows the peers and does not fill the memory. */
-  protected keep(index: number, bytes: Uint8Array): void {
+  /** It does not block, since this thread also feeds the decoder and the workers. */
+  protected async keep(index: number, bytes: Uint8Array): Promise<void> {
     const { inFile, length } = this.overlap(index);
-    if (this.mode === "compare") {
+    const { writer } = this;
+    if (!writer) {
       if (Buffer.compare(this.read(inFile, length), bytes) !== 0) throw this.#differsAt(index);
       return;
     }
-    this.handle.seekSync(inFile, Deno.SeekMode.Start);
-    writeAllSync(this.handle, bytes);
+    await this.#inTurn(() => {
+      writer.seekSync(inFile, Deno.SeekMode.Start);
+      return writeAll(writer, bytes);
+    });
   }
 
   protected read(start: number, length: number): Uint8Array<ArrayBuffer> {

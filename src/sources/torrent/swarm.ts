@@ -15,6 +15,8 @@ import type WebTorrent from "./webtorrent.d.ts";
 
 /** How often to ask the trackers again while there is no peer. */
 const LONELY_ANNOUNCE_SECONDS = 120;
+/** While more than this waits for the disk, nothing is asked for. A slow disk then slows the peers, and fills no memory. */
+const MAX_UNWRITTEN_BYTES = 64 * 1024 ** 2;
 
 export type OnProgress = (bytes: number, peers: number) => void;
 
@@ -26,6 +28,7 @@ export class Swarm implements Disposable {
 
   /** It stands for every piece that has not been wanted. */
   #idlePiece: Torrent["pieces"][number] = null;
+  #unwrittenBytes = 0;
 
   constructor(client: WebTorrent, metadata: Metadata) {
     const torrent = this.#torrent = client.add(metadata, {
@@ -52,8 +55,10 @@ export class Swarm implements Disposable {
       if (!torrent.numPeers) torrent.discovery?.tracker?.update();
     });
     const request = torrent._request.bind(torrent);
-    torrent._request = (wire, index, hotswap) =>
-      this.#isWanted(index) && this.#corrupt.mayAsk(wire, index) && request(wire, index, hotswap);
+    torrent._request = (wire, index, hotswap) => {
+      const mayAsk = this.#isWanted(index) && this.#corrupt.mayAsk(wire, index);
+      return mayAsk && this.#unwrittenBytes <= MAX_UNWRITTEN_BYTES && request(wire, index, hotswap);
+    };
   }
 
   get isRunning(): boolean {
@@ -69,22 +74,23 @@ export class Swarm implements Disposable {
     return missing.values().some((index) => this.#corrupt.has(index));
   }
 
+  /** A copy that joins meanwhile gets the piece too, so nothing may be awaited between the last copy and `done`. */
+  async #handOut(index: number, piece: Uint8Array, done: (error: null) => void): Promise<void> {
+    this.#unwrittenBytes += piece.length;
+    for (const [copy, { reject }] of this.#copies) {
+      if (copy.missing.has(index)) await copy.take(index, piece).catch(reject);
+    }
+    this.#unwrittenBytes -= piece.length;
+    for (const [copy, { resolve }] of this.#copies) if (copy.missing.size === 0) resolve();
+    if (this.isRunning) done(null);
+    // Frees the piece now. The garbage collector would let several of up to 64 MiB pile up.
+    if (piece.length === piece.buffer.byteLength) (piece.buffer as ArrayBuffer).transfer(0);
+  }
+
   #store(chunkLength: number): ChunkStore {
     return {
       chunkLength,
-      put: (index, piece, done) => {
-        for (const [copy, { resolve, reject }] of this.#copies) {
-          try {
-            if (copy.missing.has(index)) copy.take(index, piece);
-            if (copy.missing.size === 0) resolve();
-          } catch (error) {
-            reject(error);
-          }
-        }
-        done(null);
-        // Frees the piece now. The garbage collector would let several of up to 64 MiB pile up.
-        if (piece.length === piece.buffer.byteLength) (piece.buffer as ArrayBuffer).transfer(0);
-      },
+      put: (index, piece, done) => this.#handOut(index, piece, done),
       get: (index, { offset, length }, done) => {
         const block = this.#copies.keys().map((copy) => copy.block(index, offset, length)).find(Boolean);
         done(block ? null : new Error("the block is no longer here"), block);

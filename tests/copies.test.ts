@@ -107,7 +107,7 @@ test("copies are found among ids that follow each other, lie far apart or are od
   const ids = spellings.flatMap((spell) => Array.from({ length: 3000 }, (_, n) => spell(n)));
   const newest = new Map();
   for (const year of [2021, 2022, 2023]) {
-    const [held] = fc.sample(fc.shuffledSubarray(ids, { minLength: 5000, maxLength: 6000 }), {
+    const [held] = await fc.sample(fc.shuffledSubarray(ids, { minLength: 5000, maxLength: 6000 }), {
       seed: year,
       numRuns: 1,
     });

@@ -154,10 +154,14 @@ export function serve(loading: Promise<object>): void {
   };
 }
 
+/** After an uncaught error a thread's results cannot be trusted, and one might arrive before the news of its death. */
+let hasDied = false;
+
 /** Left to Deno, an uncaught error is printed with its stack before the host hears of it. */
 export function reportUncaughtErrors(): void {
   const report = (event: Event, error: unknown): void => {
     event.preventDefault();
+    hasDied = true;
     const stack = error instanceof Error ? error.stack : undefined;
     host.postMessage({ uncaught: stack || String(error) } satisfies UncaughtReport);
   };
@@ -171,7 +175,7 @@ function answerOn(parent: MessagePort, loading: Promise<object>): void {
     try {
       const service = await loading as Record<string, (argument: unknown) => unknown>;
       const value = await service[name](argument);
-      parent.postMessage({ id, value } satisfies Reply, [...buffersIn(value)]);
+      if (!hasDied) parent.postMessage({ id, value } satisfies Reply, [...buffersIn(value)]);
     } catch (caught) {
       const thrown = firstFailure(caught);
       const { name, message, stack } = thrown instanceof Error ? thrown : new Error(String(thrown));

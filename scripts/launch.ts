@@ -23,7 +23,7 @@ export function permissionFlags(build: Build): string[] {
   return ["--no-prompt", ...unstable, ...granted];
 }
 
-/** With 8 MB for new objects from the start, no thread collects garbage while it loads. That is 5% of a small query. */
+/** Each thread starts with 8 MB for new objects, which takes 5% off a small query. */
 const YOUNG_HEAP_FLAG = "--v8-flags=--min-semi-space-size=8";
 
 /** What arctic is installed and compiled with. */

@@ -22,18 +22,19 @@ async function* readIds(pool: Pool, segments: Segment[]): AsyncGenerator<Ids> {
 /** For each of `losers`, the rows that a newer copy supersedes, if there are any. */
 export async function compareIds(pool: Pool, rivals: Rivals, losers: Segment[]): Promise<(RowMask | undefined)[]> {
   const winners = new Set(rivals.winnersOver(losers));
-  const unread = winners.difference(new Set(losers));
+  const onlyWinners = winners.difference(new Set(losers));
   using contested = new Contested(losers, rivals);
   // These are losers and winners both, and are read once.
   const heldIds: Ids[] = [];
-  for await (const ids of readIds(pool, [...losers, ...unread])) {
-    const isLoser = !unread.has(ids.segment);
-    if (isLoser) contested.add(ids);
-    else {
+  for await (const ids of readIds(pool, [...losers, ...onlyWinners])) {
+    if (onlyWinners.has(ids.segment)) {
       contested.challenge(ids);
+      release(ids.keys.buffer);
       release(ids.positions.buffer);
+      continue;
     }
-    if (isLoser && winners.has(ids.segment)) heldIds.push(ids);
+    contested.add(ids);
+    if (winners.has(ids.segment)) heldIds.push(ids);
     else release(ids.keys.buffer);
   }
   for (const ids of heldIds) {

@@ -69,7 +69,7 @@ test("the bundle imports at its start only the built-in modules that are quick t
 });
 
 test("the tests' bundle is built once for callers in parallel, and again when a source changes", async (box) => {
-  const copy = "cp -r main*.ts deno.json deno.lock src scripts stubs $0; ln -s $PWD/node_modules $0";
+  const copy = "cp -r main*.ts deno.json deno.lock package.json src scripts stubs $0; ln -s $PWD/node_modules $0";
   assert.equal((await execute(["sh", "-ec", copy, box.dir], { cwd: ROOT })).code, 0);
   box.write(
     "ask.ts",

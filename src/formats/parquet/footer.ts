@@ -45,9 +45,6 @@ interface SchemaColumn {
   nested?: SchemaTree;
 }
 
-/** hyparquet's own decoder drops a leading U+FEFF, which would move a bound. */
-const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
-
 function readTail(file: RandomAccess, fileBytes: number, length: number): DataView<ArrayBuffer> {
   const start = Math.max(0, fileBytes - length);
   return new DataView(readRange(file, start, fileBytes - start).buffer);
@@ -63,8 +60,7 @@ function readMetadata(file: RandomAccess, fileBytes: number): FileMetaData {
     if (footerBytes > tail.byteLength) tail = readTail(file, fileBytes, footerBytes);
     checkThrift(tail, tail.byteLength - footerBytes);
   }
-  const parsers = { stringFromBytes: (bytes: Uint8Array): string => utf8.decode(bytes) };
-  return parquetMetadata(tail.buffer, { geoparquet: false, parsers });
+  return parquetMetadata(tail.buffer, { geoparquet: false });
 }
 
 function leafOf(path: SchemaTree[]): Leaf {

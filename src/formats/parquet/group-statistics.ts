@@ -61,7 +61,7 @@ function timeBounds(column?: ColumnStatistics): GroupStatistics["time"] {
   if (!column) return undefined;
   const { min_value: min, max_value: max } = column.statistics ?? {};
   if (!(min instanceof Date && max instanceof Date)) return epochBounds(column);
-  // hyparquet rounds a time before 1970 up.
+  // No record is from before 1970, so such a bound is not trusted.
   const isSound = min.getTime() > 0 && min <= max;
   return isSound ? [Math.floor(min.getTime() / 1000), Math.floor(max.getTime() / 1000)] : undefined;
 }

@@ -2,7 +2,7 @@
 // leaves together again. Only a file with such a column loads this.
 
 import type { SchemaTree } from "hyparquet";
-import { assembleLists, assembleNested } from "hyparquet/src/assemble.js";
+import { assembleColumn } from "hyparquet/src/assemble.js";
 import { DEFAULT_PARSERS } from "hyparquet/src/convert.js";
 import type { Column } from "../../records/batch.ts";
 import { rawJson, type SourceValue } from "../../records/convert-value.ts";
@@ -10,12 +10,8 @@ import type { RandomAccess } from "../../runtime/files.ts";
 import { type Chunk, leafPaths } from "./chunks.ts";
 import type { RowRange } from "./column-reader.ts";
 import { LeafCursor } from "./leaf-cursor.ts";
-import { ensureIntact } from "./read-errors.ts";
 import { bytesReader, sourceValues } from "./source-values.ts";
 import type { StoredType } from "./stored-type.ts";
-
-/** hyparquet's paths start at the root of the schema. */
-const ROOT: SchemaTree = { element: { name: "schema", repetition_type: "REQUIRED" }, children: [], count: 1, path: [] };
 
 /** The values of the leaf at the end of `path`, as they are to stand in JSON. */
 function leafValues(stored: Column, count: number, type: StoredType, path: SchemaTree[]): SourceValue[] {
@@ -30,20 +26,6 @@ function leafValues(stored: Column, count: number, type: StoredType, path: Schem
   const isKey = path.at(-1)!.element.name === "key" && path.at(-3)?.element.converted_type === "MAP";
   if (type.kind === "decimal" && !isKey) return values.map((digits) => rawJson(String(digits)));
   return type.kind === "timestamp" ? values.map((time) => (time as Date).toJSON()) : values;
-}
-
-function keyOf(node: SchemaTree): string {
-  return node.path.join(".");
-}
-
-/** hyparquet gives undefined for a null list or map, and JSON would leave out its key. */
-function withNulls(value: unknown): SourceValue {
-  if (typeof value !== "object" || value === null) return (value ?? null) as SourceValue;
-  // A number with exact digits, from `rawJson`.
-  if (Object.isFrozen(value)) return value;
-  const members = value as Record<string, unknown>;
-  for (const key of Object.keys(members)) members[key] = withNulls(members[key]);
-  return value;
 }
 
 /** One nested column of a row group. Its slices are cheapest read in order. */
@@ -64,18 +46,19 @@ export class NestedReader {
   }
 
   #assemble(file: RandomAccess, [from, to]: RowRange): SourceValue[] {
-    const byPath = new Map<string, unknown[]>();
+    // A struct without fields has no leaves.
+    if (this.#leaves.length === 0) return new Array(to - from).fill(null);
+    const byPath: Parameters<typeof assembleColumn>[1] = new Map();
     for (const { path, cursor } of this.#leaves) {
       const { definitions, repetitions, values } = cursor.take(file, [from, to]);
-      const rows: unknown[] = [];
-      assembleLists(rows, definitions, repetitions, values, [ROOT, ...path]);
-      byPath.set(keyOf(path.at(-1)!), rows);
+      byPath.set(path.at(-1)!.path.join("."), {
+        skipped: 0,
+        definitionLevels: Uint8Array.from(definitions),
+        repetitionLevels: Uint8Array.from(repetitions),
+        data: [values],
+      });
     }
-    assembleNested(byPath, this.schema, DEFAULT_PARSERS);
-    // A struct without fields has no leaves.
-    const rows = byPath.get(keyOf(this.schema)) ?? new Array(to - from).fill(null);
-    ensureIntact(rows.length === to - from);
-    return rows.map(withNulls);
+    return assembleColumn(this.schema, byPath, DEFAULT_PARSERS, 0, to - from);
   }
 
   read(file: RandomAccess, [from, to]: RowRange): SourceValue[] {

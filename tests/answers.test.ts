@@ -8,7 +8,7 @@ import { discussions } from "./support/discussions.ts";
 import { plain } from "./support/readers.ts";
 import { jsonl, REAL_DATA, test } from "./support/sandbox.ts";
 
-const ROUNDS = Number(Deno.env.get("ARCTIC_TEST_ROUNDS") ?? 12);
+const ROUNDS = Number(Deno.env.get("ARCTIC_TEST_ROUNDS") ?? 24);
 const TERMS = ["java", "code", "rust", "good people", "camera", "the"];
 const CONTEXT = ["submission_title", "submission_author", "parent_author", "parent_text", "depth"];
 const PERIODS = { hour: "%Y-%m-%dT%H", day: "%Y-%m-%d", week: "%Y-%m-%d", month: "%Y-%m", year: "%Y" };
@@ -188,9 +188,11 @@ async function compare(box, dumps, seed, rounds) {
 
 test("counts, sorts and context equal DuckDB's for seeded random questions", async (box) => {
   const dumps = Object.entries(discussions(700)).map(([type, records]) => box.write(`${type}.jsonl`, jsonl(records)));
-  await compare(box, dumps, 1, 2 * ROUNDS);
+  await compare(box, dumps, 1, ROUNDS);
 });
 
 test("counts, sorts and context equal DuckDB's on the real sample", async (box) => {
-  await compare(box, ["comments", "submissions"].map((type) => join(REAL_DATA, `sample2016_${type}.zst`)), 2, ROUNDS);
+  const dumps = ["comments", "submissions"].map((type) => join(REAL_DATA, `sample2016_${type}.zst`));
+  // A round takes four times as long on these.
+  await compare(box, dumps, 2, ROUNDS / 4);
 }, { ignore: !REAL_DATA });

@@ -61,7 +61,9 @@ test("a closed pipe ends a reader quietly, and changes no exit code", async (box
 for (const [scope, rows, total] of [["2031-01", 10, 3000], ["data/work/months/comments/2031-01", 4001, 160_000]]) {
   test(`query ${scope} never mixes a unit with the one that replaces it`, async (box) => {
     // The two have as many rows in each shard, so only their contents tell them apart.
-    const write = (seed) => box.write("RC_2031-01.jsonl", jsonl([...corpus("comments", "2031-01", total, seed)]));
+    const record = (id, version) => ({ id: id.toString(36), body: `version ${version} `.repeat(30) });
+    const write = (version) =>
+      box.write("RC_2031-01.jsonl", jsonl(Array.from({ length: total }, (_, id) => record(id, version))));
     await box.ok(`process --chunk-lines ${rows}`, write(1));
     const { stdout: whole } = await box.ok("query", scope);
     // The reader stands at a full pipe from its first byte until `go` exists.

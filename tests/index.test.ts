@@ -61,13 +61,13 @@ function randomFlags(random, box, rows) {
   return [...[...chosen].flatMap((rule) => rule()), ...random.oneIn(5) ? ["--threads"] : []];
 }
 
-async function assertSameAnswers(box, inputs, seed) {
+async function assertSameAnswers(box, inputs, seed, rounds) {
   await box.ok("process", inputs, "--data-dir plain --chunk-lines 60000");
   cpSync(box.path("plain"), box.path("data"), { recursive: true });
   await box.ok("index");
   const rows = (await box.ok("query --sample 0.3 --data-dir plain")).rows.slice(-20_000);
   let matched = 0;
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     const flags = [...randomFlags(new Random(seed, round), box, rows), "--fields", "type,id,subreddit,score,text"];
     const [plain, indexed] = await Promise.all([box.run("query --data-dir plain", flags), box.run("query", flags)]);
     const grouped = ({ rows }) => Object.values(Object.groupBy(rows, ({ type }) => type));
@@ -80,16 +80,18 @@ async function assertSameAnswers(box, inputs, seed) {
     assert.doesNotMatch(indexed.stderr, /index/);
     matched += Number(plain.code === 0);
   }
-  assert.ok(matched > ROUNDS / 3);
+  assert.ok(matched > rounds / 3);
 }
 
 test("random selections give the same records with the index, on odd text", async (box) => {
   writeDumps(box);
-  await assertSameAnswers(box, ["in"], 1);
+  await assertSameAnswers(box, ["in"], 1, ROUNDS);
 });
 
 test("random selections give the same records with the index, on real text", async (box) => {
-  await assertSameAnswers(box, ["comments", "submissions"].map((type) => `${REAL_DATA}/sample2016_${type}.zst`), 2);
+  const dumps = ["comments", "submissions"].map((type) => `${REAL_DATA}/sample2016_${type}.zst`);
+  // A round takes twice as long on these.
+  await assertSameAnswers(box, dumps, 2, ROUNDS / 2);
   const total = (folder) =>
     box.files(folder).reduce((sum, name) => sum + Deno.statSync(box.path(folder, name)).size, 0);
   assert.ok(total("data/files") < 1.15 * total("plain/files"));

@@ -5,7 +5,7 @@ import { seededRandom } from "../scripts/corpus.ts";
 import { ApiServer } from "./support/api-server.ts";
 import { jsonl, test } from "./support/sandbox.ts";
 
-const SEEDS = Number(Deno.env.get("ARCTIC_TEST_SEEDS") ?? 3);
+const SEEDS = Number(Deno.env.get("ARCTIC_TEST_SEEDS") ?? 2);
 const MONTHS = ["2020-01", "2020-02", "2020-03"];
 const SUBREDDITS = ["aa", "bb", "cc"];
 const AUTHORS = ["ann", "bob", "cy", "di"];

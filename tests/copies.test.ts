@@ -120,6 +120,18 @@ test("copies are found among ids that follow each other, lie far apart or are od
   assert.deepEqual(new Map(rows.map(({ id, score }) => [id, score])), newest);
 });
 
+test("a record without an id is no copy of another, even among the lowest ids", async (box) => {
+  const write = (year, ids) =>
+    duckdb(`COPY (SELECT unnest([${ids}]) AS id, 'x' AS body, ${year} AS score)
+      TO '${box.path(box.write(`in/comments_${year}-01-01.parquet`, ""))}'`);
+  await write(2021, "'0', NULL, '1', NULL, NULL, '2'");
+  await write(2022, "NULL, '0', '2', NULL");
+  const { rows } = await box.ok("query in --fields id,score");
+  const years = Object.groupBy(rows, ({ score }) => score);
+  assert.deepEqual(years[2021].map(({ id }) => id), [null, "1", null, null]);
+  assert.deepEqual(years[2022].map(({ id }) => id), [null, "0", "2", null]);
+});
+
 test("an update leaves the older shards of a subreddit as they are, and equals a fresh fetch", async (box) => {
   using api = await ApiServer.start(box);
   const fetch = "sub test --kind comments -j 50 --chunk-lines 10 --before 2030";

@@ -9,7 +9,7 @@ import type { Segment } from "../sources/segments.ts";
 import { Contested, type Ids } from "./contested.ts";
 import type { Rivals } from "./rivals.ts";
 
-/** The most rows that are compared at once. Each takes 8 bytes where ids follow each other, and 60 where none do. */
+/** The most rows that are compared at once. Each takes 7 bytes where ids follow each other, and 70 where none do. */
 export const MAX_COMPARED_ROWS = 2_900_000;
 
 async function* readIds(pool: Pool, segments: Segment[]): AsyncGenerator<Ids> {

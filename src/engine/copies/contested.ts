@@ -6,8 +6,9 @@ import type { IdKeys } from "../../records/id-set.ts";
 import { emptyMask, type RowMask, setRow } from "../../records/row-mask.ts";
 import { release } from "../../runtime/buffers.ts";
 import type { Segment } from "../sources/segments.ts";
-import { HashedRuns, NO_SLOT, RUN_BITS, setRunKey } from "./id-runs.ts";
+import { HashedRuns, NO_SLOT } from "./id-runs.ts";
 import type { Rivals } from "./rivals.ts";
+import { Stretches } from "./stretches.ts";
 
 /** Some rows of a segment, in their order. */
 export interface Ids {
@@ -19,15 +20,15 @@ export interface Ids {
 interface AddedRows {
   place: number;
   positions: Rows;
-  /** For each row, its entry and, in the low bits, which of the entry's bits it has. */
-  claims: Uint32Array<ArrayBuffer>;
+  /** The lowest byte of each word of their keys, which is enough to tell a row's bit. */
+  keyBytes: Uint8Array<ArrayBuffer>;
+  /** For each stretch, its entry, its bits and its end. */
+  claims: Int32Array<ArrayBuffer>;
 }
 
-/** It ends a list, and is the entry of a row without an id. */
+/** It ends a list. */
 const NO_ENTRY = 0;
-const BIT_IN_RUN = 2 ** RUN_BITS - 1;
-
-const runKey = new Uint32Array(2);
+const CLAIM_WORDS = 3;
 
 export class Contested implements Disposable {
   /** A run's word is its first entry. */
@@ -49,12 +50,14 @@ export class Contested implements Disposable {
     this.#places = new Map(losers.map((segment, place) => [segment, place]));
   }
 
-  #supersede(place: number, position: number): void {
-    setRow(this.#masks[place] ??= emptyMask(this.losers[place].rows), position);
+  /** Masks those rows of a stretch that have one of the bits. */
+  #supersede({ place, positions, keyBytes }: AddedRows, start: number, end: number, bits: number): void {
+    const mask = this.#masks[place] ??= emptyMask(this.losers[place].rows);
+    for (let row = start; row < end; row++) if (bits & 1 << keyBytes[2 * row]) setRow(mask, positions[row]);
   }
 
   /** Segments are added one after the other, so this one's entry can only be the first of its list. */
-  #entryInRun(place: number): number {
+  #entryInRun(runKey: Uint32Array, place: number): number {
     const slot = this.#runs.place(runKey);
     const first = this.#runs.words[slot];
     if (first !== NO_ENTRY && this.#placeOf[first] === place) return first;
@@ -68,41 +71,37 @@ export class Contested implements Disposable {
   add({ segment, keys, positions }: Ids): void {
     const place = this.#places.get(segment)!;
     const mayRepeat = this.rivals.beats(segment, segment);
-    const claims = new Uint32Array(positions.length);
-    const unbeaten = this.#unbeaten;
-    let entry = NO_ENTRY;
-    for (let row = 0; row < positions.length; row++) {
-      const low = keys[2 * row];
-      const high = keys[2 * row + 1];
-      if ((low | high) === 0) continue;
-      const isOtherRun = setRunKey(runKey, low, high);
-      if (isOtherRun || entry === NO_ENTRY) entry = this.#entryInRun(place);
-      if (mayRepeat && unbeaten[entry] & 1 << low) this.#supersede(place, positions[row]);
-      unbeaten[entry] |= 1 << low;
-      claims[row] = entry << RUN_BITS | low & BIT_IN_RUN;
+    const claims = new Int32Array(CLAIM_WORDS * positions.length);
+    const added = { place, positions, keyBytes: new Uint8Array(keys), claims };
+    let words = 0;
+    for (const stretch = new Stretches(keys); stretch.advance();) {
+      const { runKey, bits, start, end } = stretch;
+      const entry = this.#entryInRun(runKey, place);
+      const repeated = this.#unbeaten[entry] & bits;
+      if (mayRepeat && repeated) this.#supersede(added, start, end, repeated);
+      this.#unbeaten[entry] |= bits;
+      claims[words++] = entry;
+      claims[words++] = bits;
+      claims[words++] = end;
     }
-    this.#added.push({ place, positions, claims });
+    added.claims = new Int32Array(claims.buffer.transferToFixedLength(words * claims.BYTES_PER_ELEMENT));
+    this.#added.push(added);
   }
 
   /** Strikes out the ids that these supersede. An entry with none left comes off its list. */
   challenge({ segment: winner, keys }: Ids): void {
-    const beaten: boolean[] = [];
+    const beaten: (boolean | undefined)[] = new Array(this.losers.length);
     const { words: firsts } = this.#runs;
     const unbeaten = this.#unbeaten;
-    let slot: number | undefined;
-    for (let row = 0; row < keys.length / 2; row++) {
-      const low = keys[2 * row];
-      const high = keys[2 * row + 1];
-      if ((low | high) === 0) continue;
-      const isOtherRun = setRunKey(runKey, low, high);
-      if (isOtherRun || slot === undefined) slot = this.#runs.find(runKey);
+    for (const stretch = new Stretches(keys); stretch.advance();) {
+      const slot = this.#runs.find(stretch.runKey);
       if (slot === NO_SLOT) continue;
 
       let previous = NO_ENTRY;
       for (let entry = firsts[slot]; entry !== NO_ENTRY; entry = this.#next[entry]) {
         const place = this.#placeOf[entry];
         beaten[place] ??= winner !== this.losers[place] && this.rivals.beats(winner, this.losers[place]);
-        if (beaten[place]) unbeaten[entry] &= ~(1 << low);
+        if (beaten[place]) unbeaten[entry] &= ~stretch.bits;
         if (unbeaten[entry] !== 0) previous = entry;
         else if (previous === NO_ENTRY) firsts[slot] = this.#next[entry];
         else this.#next[previous] = this.#next[entry];
@@ -116,17 +115,21 @@ export class Contested implements Disposable {
     return this.#masks;
   }
 
-  #markBeaten({ place, positions, claims }: AddedRows): void {
-    for (let row = 0; row < claims.length; row++) {
-      const entry = claims[row] >>> RUN_BITS;
-      const isUnbeaten = this.#unbeaten[entry] & 1 << claims[row];
-      if (entry !== NO_ENTRY && !isUnbeaten) this.#supersede(place, positions[row]);
+  #markBeaten(added: AddedRows): void {
+    const { claims } = added;
+    let start = 0;
+    for (let word = 0; word < claims.length; word += CLAIM_WORDS) {
+      const entry = claims[word];
+      const beaten = claims[word + 1] & ~this.#unbeaten[entry];
+      const end = claims[word + 2];
+      if (beaten) this.#supersede(added, start, end, beaten);
+      start = end;
     }
   }
 
   [Symbol.dispose](): void {
-    this.#runs.keys[Symbol.dispose]();
-    const byRow = this.#added.flatMap(({ positions, claims }) => [positions, claims]);
-    for (const array of [this.#runs.words, this.#next, this.#placeOf, this.#unbeaten, ...byRow]) release(array.buffer);
+    this.#runs[Symbol.dispose]();
+    const byRow = this.#added.flatMap(({ positions, keyBytes, claims }) => [positions, keyBytes, claims]);
+    for (const array of [this.#next, this.#placeOf, this.#unbeaten, ...byRow]) release(array.buffer);
   }
 }

@@ -1,6 +1,7 @@
 // Two ways to keep runs of 32 ids, each with a word of its own. A run's key is two words, the low one first.
 
 import { IdSet } from "../../records/id-set.ts";
+import { release } from "../../runtime/buffers.ts";
 
 const MIN_RUNS = 1024;
 /** Growing in long steps moves the runs less often. */
@@ -8,14 +9,10 @@ const GROWTH = 3;
 export const NO_SLOT = -1;
 export const RUN_BITS = 5;
 
-/** Makes `key` that of an id's run, and says whether that changed it. Runs count from 1, since 0 is no key. */
-export function setRunKey(key: Uint32Array, idLow: number, idHigh: number): boolean {
-  const low = (idLow >>> RUN_BITS | idHigh << (32 - RUN_BITS)) >>> 0;
-  const high = (idHigh >>> RUN_BITS) + 1;
-  const isChanged = key[0] !== low || key[1] !== high;
-  key[0] = low;
-  key[1] = high;
-  return isChanged;
+/** Makes `key` that of an id's run. Runs count from 1, since 0 is no key. */
+export function setRunKey(key: Uint32Array, idLow: number, idHigh: number): void {
+  key[0] = idLow >>> RUN_BITS | idHigh << (32 - RUN_BITS);
+  key[1] = (idHigh >>> RUN_BITS) + 1;
 }
 
 /** Runs in rising order. Adding one touches only the end, which is in the processor's cache. */
@@ -61,7 +58,7 @@ export class RisingRuns {
 }
 
 /** Runs in any order. */
-export class HashedRuns {
+export class HashedRuns implements Disposable {
   constructor(public keys = IdSet.withRoomFor(MIN_RUNS), public words = new Uint32Array(keys.slots)) {}
 
   #grow(): void {
@@ -82,5 +79,10 @@ export class HashedRuns {
 
   find(key: Uint32Array): number {
     return this.keys.find(key, 0);
+  }
+
+  [Symbol.dispose](): void {
+    this.keys[Symbol.dispose]();
+    release(this.words.buffer);
   }
 }

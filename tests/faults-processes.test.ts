@@ -16,7 +16,7 @@ const withClosed = (...streams) => [
 const REPLACED = /changed while it was being read; run the command again/;
 
 for (const name of COMMANDS) {
-  test(`${name} runs twice at once, beside a reader`, async (box) => {
+  test(`${name} runs twice at once beside a reader, and finishes with both its pipes closed`, async (box) => {
     await using scenario = await Scenario.start(box, name);
     const ids = async () => (await box.run("query --fields id")).stdout;
     const after = await ids();
@@ -35,10 +35,7 @@ for (const name of COMMANDS) {
       assert.equal(new Set(lines).size, lines.length);
       assert.ok(lines.every((line) => known.has(line)));
     }
-  }, needsOf(name));
 
-  test(`${name} finishes with both its pipes closed`, async (box) => {
-    await using scenario = await Scenario.start(box, name);
     await scenario.reset();
     await box.ok(scenario.command, "-v", { wrap: withClosed(1, 2) });
     scenario.assertFinished();

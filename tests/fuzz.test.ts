@@ -77,7 +77,8 @@ test("a Parquet footer's lists get no room for items that are not there", (box) 
     "a.parquet",
     Buffer.of(...Buffer.from("PAR1"), ...metadata, metadata.length, 0, 0, 0, ...Buffer.from("PAR1")),
   );
-  assert.throws(() => readFooter(box.path("a.parquet")), /a length in its metadata is damaged/);
+  // Room for these would be 10 GB, which ends the process.
+  assert.throws(() => readFooter(box.path("a.parquet")), /cannot be read as Parquet \(thrift/);
 });
 
 Deno.test("a Parquet page cannot be both a dictionary and rows", () => {

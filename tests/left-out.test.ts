@@ -198,4 +198,7 @@ test("a store, an input and an output that are links to another disk work like a
   await box.ok("forget --id t1_a");
   await box.ok("check --deep");
   assert.deepEqual([await idsOf(box, "query"), await idsOf(box, "query out")], ["b", "b"]);
+  // This store is yet to be made, below a link.
+  await box.ok("process in --data-dir out/new/data");
+  await box.ok("check --data-dir out/new/data");
 });

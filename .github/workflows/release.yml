@@ -26,7 +26,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: denoland/setup-deno@v2
         with:
-          deno-version: 2.9.6
+          deno-version: 2.9.10
       - run: deno task compile ${{ matrix.platform }}
       - name: Convert a dump with the executable
         run: deno run -P=scripts scripts/try-executable.ts dist/arctic-${{ matrix.platform }}${{ matrix.suffix }}

@@ -2,7 +2,7 @@
 
 import { dirname } from "node:path";
 import { UsageError } from "../runtime/errors.ts";
-import { statIfExists } from "../runtime/files.ts";
+import { realPathOf, statIfExists } from "../runtime/files.ts";
 import type { Role } from "../runtime/thread.ts";
 import { isDatasetAddress } from "../sources/hub/address.ts";
 import { EXTRACTION_FILE, MANIFEST_FILE, TOTALS_FOLDER } from "../store/manifest.ts";
@@ -112,7 +112,8 @@ export function permissionsFor(
 ): Record<Role, Deno.PermissionOptionsObject> {
   const paths = (named: (string | undefined)[]): string[] =>
     named.flatMap((path) => path === undefined ? [] : [absolutePath(path)]);
-  const writable = [...Object.values(directories), ...paths(write)];
+  // The inventory is opened by its real path.
+  const writable = [...Object.values(directories), realPathOf(directories.data), ...paths(write)];
   // The threads that parse strangers' data can read, and do nothing else. A permission that is not named is denied.
   const reader = { read: [...writable, ...paths(read)], import: "inherit" as const };
   const hosts = net === true ? "inherit" : net.length > 0 && net.map(hostAndPort);

@@ -34,6 +34,13 @@ export function statIfExists(path: string): Deno.FileInfo | undefined {
   return ifExistsSync(() => Deno.statSync(path));
 }
 
+/** An absolute path without its links. What does not exist of it yet stays as it is. */
+export function realPathOf(path: string): string {
+  const real = ifExistsSync(() => Deno.realPathSync(path));
+  if (real !== undefined || dirname(path) === path) return real ?? path;
+  return join(realPathOf(dirname(path)), basename(path));
+}
+
 export function readTextIfExists(path: string): string | undefined {
   return ifExistsSync(() => Deno.readTextFileSync(path));
 }

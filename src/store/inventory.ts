@@ -1,12 +1,13 @@
 // What the store holds, in SQLite: a cache of the manifests, and of which rows other units supersede. Opening it brings
 // it up to date, so no writer can leave it wrong. The totals that it can give are in totals.ts.
 
+import { basename, dirname, join } from "node:path";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import type { SubredditCount, TimeSpan } from "../records/census.ts";
 import { spansMeet } from "../records/extent.ts";
 import { monthInterval } from "../records/months.ts";
 import { messageOf } from "../runtime/errors.ts";
-import { removeTree, statIfExists } from "../runtime/files.ts";
+import { realPathOf, removeTree, statIfExists } from "../runtime/files.ts";
 import { lock } from "../runtime/lock.ts";
 import { log } from "../runtime/log.ts";
 import { type Directories, inventoryPath, listUnits, type Unit, unitFolder } from "./layout.ts";
@@ -31,7 +32,8 @@ const SCHEMA = `
   ) WITHOUT ROWID;
   CREATE TABLE superseded (signature TEXT PRIMARY KEY, mask BLOB, census TEXT);
   PRAGMA user_version = ${VERSION};`;
-export const BUSY_TIMEOUT_MS = 600_000;
+const BUSY_TIMEOUT_MS = 600_000;
+const IN_MEMORY = ":memory:";
 
 export interface ListedUnit extends Unit {
   id: number;
@@ -59,6 +61,12 @@ function stampUnits(directories: Directories): StampedUnit[] {
   });
 }
 
+/** Deno's SQLite refuses a path that leads through a link. */
+export function openDatabase(path: string, { readOnly = false } = {}): DatabaseSync {
+  const location = path === IN_MEMORY ? path : join(realPathOf(dirname(path)), basename(path));
+  return new DatabaseSync(location, { readOnly, timeout: BUSY_TIMEOUT_MS });
+}
+
 async function removeDatabase(path: string): Promise<void> {
   await removeTree(`${path}-journal`);
   await removeTree(path);
@@ -69,7 +77,7 @@ export class Inventory implements Disposable {
   readonly #statements = new Map<string, StatementSync>();
 
   private constructor(path: string, readonly directories: Directories) {
-    this.#db = new DatabaseSync(path, { timeout: BUSY_TIMEOUT_MS });
+    this.#db = openDatabase(path);
   }
 
   /** A damaged unit is an error, unless `onDamage` lets the inventory do without it. */
@@ -86,7 +94,7 @@ export class Inventory implements Disposable {
       opening.move();
       return inventory;
     };
-    if (units.length === 0 && !exists) return openAndUpdate(":memory:");
+    if (units.length === 0 && !exists) return openAndUpdate(IN_MEMORY);
     try {
       using _writer = await lock(`${path}.lock`, "the index");
       try {
@@ -100,7 +108,7 @@ export class Inventory implements Disposable {
     } catch (error) {
       // A read-only or full disk must not stop a reader.
       log.debug`indexing in memory: ${messageOf(error)}`;
-      return openAndUpdate(":memory:");
+      return openAndUpdate(IN_MEMORY);
     }
   }
 

@@ -18,9 +18,7 @@ export function plain(row) {
 
 export async function readShard(bytes) {
   const file = new Uint8Array(bytes).buffer;
-  // The default decoder drops a leading U+FEFF.
-  const parsers = { stringFromBytes: (bytes) => bytes && new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes) };
-  return (await parquetReadObjects({ file, parsers, compressors: { ZSTD: (page) => decompress(page) } })).map(plain);
+  return (await parquetReadObjects({ file, compressors: { ZSTD: (page) => decompress(page) } })).map(plain);
 }
 
 /** Every row of a folder's shards, in order. */

@@ -1,12 +1,12 @@
 // Says what a dump is before any of it is decoded.
 
 import { createHash } from "node:crypto";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { type DumpName, parseDumpName, STDIN } from "../../records/dump-names.ts";
 import { partitionOf } from "../../records/partitions.ts";
 import type { Partition } from "../../records/record-columns.ts";
 import type { RecordType } from "../../records/schema.ts";
-import { readRange, statIfExists } from "../../runtime/files.ts";
+import { readRange, realPathOf, statIfExists } from "../../runtime/files.ts";
 import { digestOf } from "../../runtime/hash.ts";
 import { FrameWalker } from "../zstd/frames.ts";
 import { refuseByName } from "./other-formats.ts";
@@ -50,7 +50,7 @@ export function sampledRanges(bytes: number): [start: number, end: number][] {
   return [[0, headEnd], [Math.max(headEnd, bytes - SAMPLE_BYTES), bytes]];
 }
 
-/** For a file that may not be there yet. Its folder must. */
+/** For a file that may not be there yet. */
 export function describeByEnds(
   path: string,
   type: RecordType,
@@ -59,9 +59,7 @@ export function describeByEnds(
   tail: Uint8Array,
 ): DumpFile {
   const { stem, compression, month } = parseDumpName(path);
-  const realPath = statIfExists(path)
-    ? Deno.realPathSync(resolve(path))
-    : join(Deno.realPathSync(dirname(path)), basename(path));
+  const realPath = realPathOf(resolve(path));
   const fingerprint = createHash("sha256").update(head).update(tail).digest("hex");
   const identity = { name: basename(path), bytes, fingerprint, paths: [digestOf(realPath)] };
   const dump = { path, stem, compression, month, type, identity, partition: partitionOf(path), window: 0 };

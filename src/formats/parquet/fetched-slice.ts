@@ -14,7 +14,6 @@ import { type ChunkPages, type Page, walkPages } from "./pages.ts";
 import { ensureIntact, isCount } from "./read-errors.ts";
 import type { GroupSlice } from "./slices.ts";
 import { NotFetched, SparseFile } from "./sparse-file.ts";
-import { checkThrift } from "./thrift.ts";
 
 /** Whether a chosen row lies from `first` up to `end`. */
 function holdsChosen(chosen: Rows | undefined, first: number, end: number): boolean {
@@ -30,7 +29,6 @@ export function rangesOfPages({ dictionary, data }: ChunkPages, chosen?: Rows): 
 function locatePages(file: SparseFile, chunk: Chunk, chosen: Rows): ChunkPages {
   const [indexStart, indexEnd] = chunk.offsetIndex!;
   const view = new DataView(readRange(file, indexStart, indexEnd - indexStart).buffer);
-  checkThrift(view, 0);
   const locations = readOffsetIndex({ view, offset: 0 }).page_locations;
   const firstRows = [...locations.map(({ first_row_index }) => Number(first_row_index)), chunk.values];
   ensureIntact(firstRows[0] === 0);

@@ -9,7 +9,6 @@ import { columnNames } from "./column-names.ts";
 import { type ColumnStatistics, type GroupStatistics, groupStatistics } from "./group-statistics.ts";
 import { isCount, unreadable } from "./read-errors.ts";
 import { storedTypeOf } from "./stored-type.ts";
-import { checkThrift } from "./thrift.ts";
 
 export { unreadable };
 
@@ -56,9 +55,8 @@ function readMetadata(file: RandomAccess, fileBytes: number): FileMetaData {
   const footerBytes = tail.getUint32(tail.byteLength - TAIL_BYTES, true) + TAIL_BYTES;
   const hasMagic = tail.getUint32(tail.byteLength - 4, true) === MAGIC;
   // hyparquet says what is wrong with any other file.
-  if (hasMagic && footerBytes <= fileBytes) {
-    if (footerBytes > tail.byteLength) tail = readTail(file, fileBytes, footerBytes);
-    checkThrift(tail, tail.byteLength - footerBytes);
+  if (hasMagic && footerBytes <= fileBytes && footerBytes > tail.byteLength) {
+    tail = readTail(file, fileBytes, footerBytes);
   }
   return parquetMetadata(tail.buffer, { geoparquet: false });
 }

@@ -5,7 +5,6 @@ import { parquetHeader } from "hyparquet/src/column.js";
 import { type RandomAccess, readRange } from "../../runtime/files.ts";
 import { type Chunk, MAX_GROUP_ROWS, SLICE_ROWS } from "./chunks.ts";
 import { ensureIntact, isCount } from "./read-errors.ts";
-import { checkThrift } from "./thrift.ts";
 
 /** Headers are a few dozen bytes, unless a writer put long statistics in them. */
 const USUAL_HEADER_BYTES = 256;
@@ -38,7 +37,6 @@ function readHeader(file: RandomAccess, start: number, room: number): { header: 
     const bytes = readRange(file, start, Math.min(guess, room));
     const reader = { view: new DataView(bytes.buffer), offset: 0 };
     try {
-      checkThrift(reader.view, 0);
       const header = parquetHeader(reader);
       return { header, length: reader.offset };
     } catch (error) {

@@ -1,9 +1,8 @@
 // Compares the inventory with the manifests, without the update that opening it would make.
 
-import { DatabaseSync } from "node:sqlite";
 import { messageOf } from "../../runtime/errors.ts";
 import { statIfExists } from "../../runtime/files.ts";
-import { BUSY_TIMEOUT_MS } from "../inventory.ts";
+import { openDatabase } from "../inventory.ts";
 import { type Unit, unitLabel } from "../layout.ts";
 import { type Manifest, totalBytes } from "../manifest.ts";
 import { type Problem, REPAIR } from "./problem.ts";
@@ -17,7 +16,7 @@ const INDEXED = `
 const keyOf = (unit: Unit): string => `${unit.kind} ${unitLabel(unit)}`;
 
 function differences(path: string, manifests: Map<string, Manifest | undefined>): string[] {
-  using db = new DatabaseSync(path, { readOnly: true, timeout: BUSY_TIMEOUT_MS });
+  using db = openDatabase(path, { readOnly: true });
   const [verdict] = Object.values(db.prepare("PRAGMA quick_check(1)").get()!);
   if (verdict !== "ok") throw new Error(String(verdict));
   const rows = db.prepare(INDEXED).all();

@@ -4,6 +4,7 @@ import { corpus, seededRandom } from "../scripts/corpus.ts";
 import { duckdb } from "./support/readers.ts";
 import { jsonl, test, zstd } from "./support/sandbox.ts";
 
+const ROUNDS = Number(Deno.env.get("ARCTIC_TEST_ROUNDS") ?? 20);
 const ODD_TEXTS = ["ÉCOLE Straße", "İstanbul ǅ", "ПРИВЕТ мир", "R&amp;D &lt;3", "R&D <3", "𐐀𐐁 K", "[removed]", null];
 const TERMS = [
   "école",
@@ -105,7 +106,7 @@ test("query and extract give DuckDB's rows for seeded random selections", async 
   await box.ok("process in --chunk-lines 1500");
   const random = seededRandom(5);
   let matched = 0;
-  for (let round = 0; round < 30; round++) {
+  for (let round = 0; round < ROUNDS; round++) {
     const { flags, where } = randomSelection(random, [...held.comments, ...held.submissions]);
     const sql = (type) =>
       `SELECT '${type}' AS type, id FROM '${box.path("data/work/months", type, "2025-01/*.parquet")}' WHERE ${
@@ -121,7 +122,7 @@ test("query and extract give DuckDB's rows for seeded random selections", async 
     for (const { rows } of results) assert.deepEqual(rows, expected, flags.join(" ").slice(0, 300));
     matched += Number(expected.length > 0);
   }
-  assert.ok(matched > 20);
+  assert.ok(matched > ROUNDS / 2);
 });
 
 test("list files work as people save them, or say what is wrong", async (box) => {

@@ -42,6 +42,39 @@ test("peers that all choke are a stall, with the reason", async (box) => {
   assert.match(stderr, /no progress for 2s: no peer sends the \d+ missing pieces/);
 }, NEEDS_LIBTORRENT);
 
+/** The first large write waits until the peers have sent nothing for a second, and says how much they sent. */
+const STUCK_DISK = `if (self.name === "command") {
+  const { Socket } = await import("node:net");
+  const { push } = Socket.prototype;
+  const { write } = Deno.FsFile.prototype;
+  let received = 0;
+  let quiet;
+  Socket.prototype.push = function (bytes) {
+    received += bytes?.length ?? 0;
+    return push.call(this, bytes);
+  };
+  const untilQuiet = async () => {
+    for (let before; before !== received; await new Promise((resolve) => setTimeout(resolve, 1000))) before = received;
+    console.error("received " + received);
+  };
+  Deno.FsFile.prototype.write = async function (bytes) {
+    if (bytes.length > 2 ** 20) await (quiet ??= untilQuiet());
+    return write.call(this, bytes);
+  };
+}`;
+
+test("a disk that stands still holds the peers back, and the download then goes on", async (box) => {
+  const dump = Buffer.alloc(128 * 2 ** 20, randomBytes(1009));
+  await using swarm = await seed(box, { [NAME]: dump }, { seeders: 0, pieceLength: 4 * 2 ** 20 });
+  await swarm.addLibtorrent({});
+  await box.ok("catalog add", [swarm.torrent]);
+  box.usePrelude(STUCK_DISK);
+  const { stderr } = await box.ok(PULL);
+  const receivedMib = Number(/received (\d+)/.exec(stderr)[1]) / 2 ** 20;
+  assert.ok(receivedMib >= 4 && receivedMib < 110, `${receivedMib} MiB`);
+  assert.ok(dump.equals(Deno.readFileSync(box.path("data/raw/reddit", NAME))));
+}, NEEDS_LIBTORRENT);
+
 test("a seeder without encryption is reached, for the metadata too", async (box) => {
   await using swarm = await seed(box, FILES, { seeders: 0, pieceLength: PIECE });
   await swarm.addLibtorrent({ plain: true });

@@ -11,6 +11,7 @@ export const CONVERSION_BYTES = 500 * MIB;
 const WORKER_BYTES = 120 * MIB;
 /** One decoder keeps about this many workers busy; more only cost memory. */
 const MAX_WORKERS = 16;
+const ALWAYS_FITTING_WORKERS = 2;
 
 /** Counts that the user has set. Memory still decides how many windows are open. */
 export interface Limits {
@@ -82,10 +83,15 @@ export class Budget {
     return workers || Math.min(maxProcess || byHardware, maxDecodes || Infinity);
   }
 
+  get #workersThatFit(): number {
+    if (this.cpus <= ALWAYS_FITTING_WORKERS) return this.cpus;
+    const byMemory = Math.max(ALWAYS_FITTING_WORKERS, this.#spareMemory / WORKER_BYTES);
+    return clamp(Math.min(this.cpus, byMemory), MAX_WORKERS);
+  }
+
   get maxConvertWorkers(): number {
     const { workers, maxConvertWorkers } = this.limits;
-    const byMemory = Math.max(2, this.#spareMemory / WORKER_BYTES);
-    return workers || maxConvertWorkers || clamp(Math.min(this.cpus, byMemory), MAX_WORKERS);
+    return workers || maxConvertWorkers || this.#workersThatFit;
   }
 
   get duckdbMemoryMb(): number {

@@ -77,9 +77,7 @@ class Decoding implements Disposable {
 
   first({ path, compression, stream }: DumpFile): Promise<Block | undefined> {
     const maxWindow = Math.max(SMALL_WINDOW, this.pool.budget.availableMemory - CONVERSION_BYTES);
-    // Checking on this thread is a little more work in all, so it pays only where a core is left for it.
-    const leavesChecking = this.pool.size > 2;
-    const opening = { path: stream ? undefined : path, compression, maxWindow, leavesChecking };
+    const opening = { path: stream ? undefined : path, compression, maxWindow };
     const first = this.#ask(() => this.decoder.call("open", opening));
     if (!stream) return first;
     this.#supply(stream).catch((error) => {

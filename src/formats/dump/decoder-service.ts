@@ -5,16 +5,18 @@ import { release } from "../../runtime/buffers.ts";
 import type { FrameMark } from "../zstd/checksums.ts";
 import { type Block, BLOCK_BYTES, cutBlocks } from "./blocks.ts";
 import { readerOfChunks } from "./byte-reader.ts";
-import { type DumpReader, openDump, openZstdStream, type ZstdOptions } from "./decompress.ts";
+import { type DumpReader, openDump, openZstdStream } from "./decompress.ts";
 
 const spares: ArrayBuffer[] = [];
 let reader: DumpReader | undefined;
 let blocks: AsyncGenerator<Block, undefined> | undefined;
 
-export interface DumpOpening extends ZstdOptions {
+export interface DumpOpening {
   /** Without it, the bytes come through `supply`. */
   path?: string;
   compression: Compression;
+  /** The memory that a zstd window may take. */
+  maxWindow: number;
 }
 
 export interface Decoded {
@@ -47,11 +49,11 @@ export function supply(bytes?: Uint8Array<ArrayBuffer>): Promise<void> {
 }
 
 /** Gives the first block too, which is all there is of a small file. */
-export async function open({ path, compression, ...options }: DumpOpening): Promise<Decoded> {
+export async function open({ path, compression, maxWindow }: DumpOpening): Promise<Decoded> {
   reader =
     await (path === undefined
-      ? openZstdStream(readerOfChunks(suppliedChunks()), options)
-      : openDump(path, compression, options));
+      ? openZstdStream(readerOfChunks(suppliedChunks()), maxWindow)
+      : openDump(path, compression, maxWindow));
   blocks = cutBlocks(reader, spares);
   const first = await next();
   if (!first.block?.isLast) return first;

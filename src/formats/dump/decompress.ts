@@ -15,18 +15,10 @@ export interface DumpReader extends Disposable {
   position(): number;
 }
 
-export interface ZstdOptions {
-  /** The memory that a window may take. */
-  maxWindow: number;
-  /** Whether another thread will compare the lines with their checksums. */
-  leavesChecking: boolean;
-}
-
 type Lines = Pick<DumpReader, "read" | "takeMarks">;
 
-async function linesOfZstd(source: Read, options: ZstdOptions, resources: DisposableStack): Promise<Lines> {
-  const zstd = resources.use(new ZstdReader(source, options.maxWindow));
-  if (!options.leavesChecking) return { read: await asJsonLines(await zstd.checking(zstd.read)) };
+async function linesOfZstd(source: Read, maxWindow: number, resources: DisposableStack): Promise<Lines> {
+  const zstd = resources.use(new ZstdReader(source, maxWindow));
   let isChecked = false;
   // Lines that are rewritten no longer show what the checksums are of.
   const read = await asJsonLines(zstd.read, (content) => {
@@ -50,7 +42,7 @@ async function* unpack(
 }
 
 /** For zstd that comes from elsewhere than a file. */
-export async function openZstdStream(source: Read, options: ZstdOptions): Promise<DumpReader> {
+export async function openZstdStream(source: Read, maxWindow: number): Promise<DumpReader> {
   using opening = new DisposableStack();
   let position = 0;
   const readCounted: Read = async (target) => {
@@ -58,12 +50,12 @@ export async function openZstdStream(source: Read, options: ZstdOptions): Promis
     position += count;
     return count;
   };
-  const lines = await linesOfZstd(readCounted, options, opening);
+  const lines = await linesOfZstd(readCounted, maxWindow, opening);
   const resources = opening.move();
   return { ...lines, position: () => position, [Symbol.dispose]: () => resources.dispose() };
 }
 
-export async function openDump(path: string, compression: Compression, options: ZstdOptions): Promise<DumpReader> {
+export async function openDump(path: string, compression: Compression, maxWindow: number): Promise<DumpReader> {
   using opening = new DisposableStack();
   const file = path === STDIN ? undefined : opening.use(Deno.openSync(path));
   let position = 0;
@@ -75,7 +67,7 @@ export async function openDump(path: string, compression: Compression, options: 
   const info = file && Deno.statSync(path);
   const isEmpty = info?.isFile && info.size === 0;
   let lines: Lines;
-  if (compression === "zst") lines = await linesOfZstd(readFile, options, opening);
+  if (compression === "zst") lines = await linesOfZstd(readFile, maxWindow, opening);
   else if (compression === "none" || isEmpty) lines = { read: await asJsonLines(readFile) };
   else lines = { read: await asJsonLines(readerOfChunks(unpack(compression, readFile, file!))) };
   const resources = opening.move();

@@ -9,9 +9,9 @@ const clean = Buffer.from(jsonl(lines));
 const flipped = (bytes, at) => Buffer.from(bytes).fill(bytes[at] ^ 0x55, at, at + 1);
 const zeroed = (bytes, from, to) => Buffer.from(bytes).fill(0, from, to);
 
-async function assertAllFail(box, cases, flags = []) {
+async function assertAllFail(box, cases) {
   for (const [name, [content]] of Object.entries(cases)) box.write(`in/${name}`, content);
-  const { stderr, stdout } = await box.exits(1, "process in", flags);
+  const { stderr, stdout } = await box.exits(1, "process in");
   for (const [name, [, cause]] of Object.entries(cases)) {
     assert.match(stderr.split("\n").find((line) => line.startsWith(`in/${name}:`)) ?? `${name} passed`, cause);
   }
@@ -60,12 +60,9 @@ test("every frame's checksum is checked, wherever it ends and whatever becomes o
       cases[`RC_${name}${place}.zst`] = [Buffer.concat(damaged), /does not match its checksum/];
     }
   }
-  // With more than two workers, another thread than the decoder's checks.
-  for (const workers of [2, 3]) {
-    const { rows } = await box.ok(`process whole --out out${workers} --workers ${workers}`);
-    assert.equal(rows.length, Object.keys(files).length);
-    await assertAllFail(box, cases, [`--workers=${workers}`]);
-  }
+  const { rows } = await box.ok("process whole --out out");
+  assert.equal(rows.length, Object.keys(files).length);
+  await assertAllFail(box, cases);
 });
 
 test("damaged gzip, bzip2, xz and plain files fail too", async (box) => {

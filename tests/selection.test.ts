@@ -122,7 +122,7 @@ test("query and extract give DuckDB's rows for seeded random selections", async 
     for (const { rows } of results) assert.deepEqual(rows, expected, flags.join(" ").slice(0, 300));
     matched += Number(expected.length > 0);
   }
-  assert.ok(matched > ROUNDS / 2);
+  assert.ok(matched > ROUNDS * 2 / 3);
 });
 
 test("list files work as people save them, or say what is wrong", async (box) => {

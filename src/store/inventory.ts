@@ -34,6 +34,16 @@ const SCHEMA = `
   PRAGMA user_version = ${VERSION};`;
 const BUSY_TIMEOUT_MS = 600_000;
 const IN_MEMORY = ":memory:";
+/** A call into SQLite costs as much as the insertion of a row. */
+const ROWS_AN_INSERT = 32;
+
+/** The spellings of one name share a row. */
+function subredditInsert(rows: number): string {
+  return `
+    INSERT INTO subreddits VALUES ${Array(rows).fill("(?, ?, ?, ?, ?, ?)").join()} ON CONFLICT DO UPDATE SET
+      name = min(name COLLATE BINARY, excluded.name), records = records + excluded.records,
+      shards = max(shards, excluded.shards), first = min(first, excluded.first), last = max(last, excluded.last)`;
+}
 
 export interface ListedUnit extends Unit {
   id: number;
@@ -210,11 +220,20 @@ export class Inventory implements Disposable {
     // A monthly dump is its month, whatever a stray record's time says.
     const months = kind === "month" ? [[name, shards.length, records]] : monthRows(manifest);
     for (const row of months) this.execute("INSERT INTO months VALUES (?, ?, ?, ?)", id, ...row);
-    const addSubreddit = this.#prepared(`
-      INSERT INTO subreddits VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-        name = min(name COLLATE BINARY, excluded.name), records = records + excluded.records, shards = max(shards, excluded.shards),
-        first = min(first, excluded.first), last = max(last, excluded.last)`);
-    for (const count of counts) addSubreddit.run(id, ...count);
+    this.#insertSubreddits(id, counts);
+  }
+
+  #insertSubreddits(id: number, counts: Iterable<SubredditCount>): void {
+    let values: SQLInputValue[] = [];
+    let rows = 0;
+    for (const count of counts) {
+      values.push(id, ...count);
+      if (++rows < ROWS_AN_INSERT) continue;
+      this.execute(subredditInsert(rows), ...values);
+      values = [];
+      rows = 0;
+    }
+    if (rows) this.execute(subredditInsert(rows), ...values);
   }
 
   units(): ListedUnit[] {

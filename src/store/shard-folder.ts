@@ -10,6 +10,7 @@ import { onAbort } from "../runtime/abort.ts";
 import { failedWriting } from "../runtime/errors.ts";
 import {
   intendedName,
+  isTaken,
   listDirectory,
   removeTree,
   rename,
@@ -121,15 +122,15 @@ export class ShardFolder {
 
   /** As `read`, for the holder of the lock, under whom no swap can happen. */
   ownManifest(): Manifest | undefined {
-    return readManifest(this.path);
+    return isTaken(this.path) ? readManifest(this.path) : undefined;
   }
 
   /** Becomes the one writer, and finishes or undoes what a dead one left. */
   async lock(): Promise<Disposable> {
     using held = new DisposableStack();
     held.use(await lock(this.lockFile, this.path));
-    this.#discardAside();
-    if (statIfExists(this.#old)) {
+    if (isTaken(this.aside)) this.#discardAside();
+    if (isTaken(this.#old)) {
       if (statIfExists(this.path)) await this.#retireOld();
       else await rename(this.#old, this.path);
     }
@@ -167,7 +168,7 @@ export class ShardFolder {
 
   /** `build` writes shards to `aside` and describes them. The lock must be held. */
   async replace({ signal, force }: Replacement, build: () => Promise<Manifest>): Promise<Manifest> {
-    this.assertReplaceable({ force });
+    if (isTaken(this.path)) this.assertReplaceable({ force });
     await Deno.mkdir(this.aside, { recursive: true });
     // At once, since the process may end before the work has unwound.
     using _tidying = onAbort(signal, () => this.#discardAside());
@@ -179,7 +180,7 @@ export class ShardFolder {
         syncDirectory(this.aside),
       ]);
       signal.throwIfAborted();
-      const hasOld = statIfExists(this.path) !== undefined;
+      const hasOld = isTaken(this.path);
       if (hasOld) await rename(this.path, this.#old);
       await rename(this.aside, this.path);
       await syncSharedDirectory(dirname(this.path));

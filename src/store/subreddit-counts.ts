@@ -25,7 +25,7 @@ export function writeSubredditCounts(directory: string, counts: IteratorObject<S
   });
 }
 
-/** The file is read once, however often the counts are gone through. */
+/** The file is read once, however often the counts are gone through. Only its first line is kept parsed. */
 export function readSubredditCounts(directory: string): Iterable<SubredditCount> {
   const path = join(directory, SUBREDDITS_FILE);
   const orDamaged = <Result>(read: () => Result): Result => {
@@ -36,9 +36,13 @@ export function readSubredditCounts(directory: string): Iterable<SubredditCount>
     }
   };
   const [, items] = orDamaged(() => /^\[(.*)\]\s*$/s.exec(Deno.readTextFileSync(path))!.slice());
+  const parse = (line: string): SubredditCount[] => orDamaged(() => JSON.parse(`[${line}]`));
+  const [firstLine, ...otherLines] = items.split(LINE_BREAK);
+  const firstCounts = parse(firstLine);
   return {
     *[Symbol.iterator]() {
-      for (const line of items.split(LINE_BREAK)) yield* orDamaged((): SubredditCount[] => JSON.parse(`[${line}]`));
+      yield* firstCounts;
+      for (const line of otherLines) yield* parse(line);
     },
   };
 }

@@ -6,7 +6,7 @@ import { type DumpName, parseDumpName, STDIN } from "../../records/dump-names.ts
 import { partitionOf } from "../../records/partitions.ts";
 import type { Partition } from "../../records/record-columns.ts";
 import type { RecordType } from "../../records/schema.ts";
-import { readRange, realPathOf, statIfExists } from "../../runtime/files.ts";
+import { readInto, realPathOf, statIfExists } from "../../runtime/files.ts";
 import { digestOf } from "../../runtime/hash.ts";
 import { FrameWalker } from "../zstd/frames.ts";
 import { refuseByName } from "./other-formats.ts";
@@ -69,6 +69,19 @@ export function describeByEnds(
   return { ...dump, window: tail.length ? frames.declaredWindow : frames.usedWindow };
 }
 
+/** One for each end. Fresh memory for each of many small files would cost more than reading them. */
+const sampleBuffers = [new Uint8Array(SAMPLE_BYTES), new Uint8Array(SAMPLE_BYTES)];
+
+/** The bytes are good until the next call. */
+function readEnds(path: string, bytes: number): Uint8Array[] {
+  using file = Deno.openSync(path);
+  return sampledRanges(bytes).map(([start, end], place) => {
+    const sample = sampleBuffers[place].subarray(0, end - start);
+    file.seekSync(start, Deno.SeekMode.Start);
+    return sample.subarray(0, readInto(file, sample));
+  });
+}
+
 export function describeDump(path: string, type: RecordType): DumpFile {
   const { stem, compression, month } = parseDumpName(path === STDIN ? "stdin" : path);
   const info = path === STDIN ? undefined : statIfExists(path);
@@ -78,8 +91,7 @@ export function describeDump(path: string, type: RecordType): DumpFile {
     return { path, stem, compression, month, type, identity: { name: basename(path) }, partition: {}, window: 0 };
   }
 
-  using file = Deno.openSync(path);
-  const [head, tail] = sampledRanges(info.size).map(([start, end]) => readRange(file, start, end - start));
+  const [head, tail] = readEnds(path, info.size);
   const dump = describeByEnds(path, type, info.size, head, tail);
   return { ...dump, identity: { ...dump.identity, modified: info.mtime?.toISOString() } };
 }

@@ -226,8 +226,8 @@ export class Inventory implements Disposable {
   #insertSubreddits(id: number, counts: Iterable<SubredditCount>): void {
     let values: SQLInputValue[] = [];
     let rows = 0;
-    for (const count of counts) {
-      values.push(id, ...count);
+    for (const [name, records, shards, first, last] of counts) {
+      values.push(id, name, records, shards, first, last);
       if (++rows < ROWS_AN_INSERT) continue;
       this.execute(subredditInsert(rows), ...values);
       values = [];

@@ -50,9 +50,10 @@ function possibleSigns(bytes: v128): i32 {
 function isMention(at: usize, last: u32, earlier: u32): bool {
   const byte = load<u8>(at);
   if (byte == PERCENT) return isDigit(load<u8>(at + 1));
-  if (byte == COLON) return last == APOSTROPHE || last == LETTER_R;
-  // to= and author=
-  if (byte == EQUALS) return last == LETTER_O || last == LETTER_R;
+  const isAfterAuthor = last == LETTER_R && earlier == LETTER_O;
+  if (byte == COLON) return last == APOSTROPHE || isAfterAuthor;
+  // to=
+  if (byte == EQUALS) return last == LETTER_O && earlier == LETTER_T || isAfterAuthor;
   if (byte == UNDERSCORE) return last == LETTER_U || last == BACKSLASH && earlier == LETTER_U;
   if (byte != SLASH) return false;
   // u/, user/ and comments/, also escaped, or with a letter that folds into one of those.

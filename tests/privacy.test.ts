@@ -66,6 +66,14 @@ test("each of thousands of records gets its own author's pseudonym, also after a
     (await box.ok("extract b_comments.jsonl --pseudonymize key --fields author")).rows.map(({ author }) => author),
     [null, zed, zed, zed, null, zoe, ofLong, "[removed]", ab, zed],
   );
+
+  // Past 55 bytes, a name takes a second block of the hash. A short name follows a longer one.
+  const ofEveryLength = Array.from({ length: 130 }, (_, row) => "q".repeat(130 - row));
+  box.write("c_comments.jsonl", jsonl(ofEveryLength.map((author, row) => comment(`c${row}`, { author }))));
+  assert.deepEqual(
+    (await box.ok("extract c_comments.jsonl --pseudonymize key --fields author")).rows.map(({ author }) => author),
+    ofEveryLength.map(pseudonymOf),
+  );
 });
 
 test("the sample and the pseudonyms are those of 0.1.0", async (box) => {

@@ -1,11 +1,10 @@
 // Replaces every user's name by a keyed pseudonym.
 
 import { Buffer } from "node:buffer";
-import { hmac } from "@noble/hashes/hmac.js";
-import { sha256 } from "@noble/hashes/sha2.js";
 import { type Column, columnFrom, readValues, rewriteMarked } from "../../records/batch.ts";
 import { isNobody } from "../../records/names.ts";
 import { fieldNames, TEXT_FIELDS } from "../../records/schema.ts";
+import { ShortHmac } from "../../runtime/short-hmac.ts";
 import { KeptRecords, type Rewriter } from "./kept-records.ts";
 import { renameColumn } from "./name-columns.ts";
 import type { Selection } from "./selection.ts";
@@ -44,24 +43,21 @@ function nameSourcesOf(kept: KeptRecords): NameSources {
 }
 
 export class Pseudonyms implements Rewriter {
-  readonly #keyed: ReturnType<typeof hmac.create>;
-  readonly #working: ReturnType<typeof hmac.create>;
-  readonly #digest = new Uint8Array(sha256.outputLen);
+  readonly #hmac: ShortHmac;
   readonly #pseudonym = Buffer.from(PREFIX.padEnd(PREFIX.length + 2 * SPELLED_BYTES));
   readonly #listed: Set<string>;
 
   constructor({ key, names }: NonNullable<Selection["pseudonyms"]>) {
-    this.#keyed = hmac.create(sha256, Buffer.from(key, "hex"));
-    this.#working = this.#keyed.clone();
+    this.#hmac = new ShortHmac(Buffer.from(key, "hex"));
     this.#listed = new Set(names);
   }
 
   /** Published datasets depend on this, so it must never change. The bytes are good until the next call. */
   readonly #pseudonymBytesOf = (name: Uint8Array): Buffer => {
-    this.#keyed._cloneInto(this.#working).update(name).digestInto(this.#digest);
+    const digest = this.#hmac.digest(name);
     for (let place = 0; place < SPELLED_BYTES; place++) {
-      this.#pseudonym[PREFIX.length + 2 * place] = HEX_DIGITS[this.#digest[place] >> 4];
-      this.#pseudonym[PREFIX.length + 2 * place + 1] = HEX_DIGITS[this.#digest[place] & 0xf];
+      this.#pseudonym[PREFIX.length + 2 * place] = HEX_DIGITS[digest[place] >> 4];
+      this.#pseudonym[PREFIX.length + 2 * place + 1] = HEX_DIGITS[digest[place] & 0xf];
     }
     return this.#pseudonym;
   };

@@ -54,8 +54,11 @@ const POST_LINK = new RegExp(
     String.raw`((?:(?!%2F|%3F)[\p{L}\p{N}\p{M}_%\\-])+)`,
   "giu",
 );
-/** A word with a digit or an underscore in it, that is not a subreddit's name. */
-const ODD_WORD = /(?<![\w\\-]|(?<![a-z\d])r\/)[a-z-]{0,20}(?:\d|\\?_)(?:[\w-]|\\_)*/gi;
+/**
+ * A word with a digit or an underscore in it, that is not a subreddit's name. The match starts at that sign, and the
+ * group holds what stands before it. Trying every word from its start takes six times as long.
+ */
+const ODD_WORD = /[\d_](?<=(?<![\w\\-]|(?<![a-z\d])r\/)([a-z-]{0,20}(?:\\(?=_))?)[\d_])(?:[\w-]|\\_)*/gi;
 
 /** What kernel/name-signs.ts marks a text with that has such a word and no mention. */
 const ODD_WORD_SIGN = 1;
@@ -83,10 +86,23 @@ export function mentionedIn(text: string): string[] {
 
 /** Markdown sets a name in italics with underscores, which a name may also begin or end with. */
 function renameWord(word: string, renaming: Renaming, isKnown: (name: string) => boolean): string {
-  const [, before, inner, after] = /^([_-]*)(.*?)([_-]*)$/s.exec(word)!;
   if (isKnown(spelling(word))) return renaming.rename(spelling(word)) ?? word;
+  if (!/^[_-]|[_-]$/.test(word)) return word;
+  const [, before, inner, after] = /^([_-]*)(.*?)([_-]*)$/s.exec(word)!;
   const renamed = inner && isKnown(spelling(inner)) ? renaming.rename(spelling(inner)) : undefined;
   return renamed === undefined ? word : before + renamed + after;
+}
+
+function replaceOddWords(text: string, replace: (word: string) => string): string {
+  let replaced = "";
+  let done = 0;
+  for (const match of text.matchAll(ODD_WORD)) {
+    const [fromSign, beforeSign] = match;
+    replaced += text.slice(done, match.index - beforeSign.length);
+    replaced += replace(beforeSign + fromSign);
+    done = match.index + fromSign.length;
+  }
+  return replaced + text.slice(done);
 }
 
 function renameInProse(text: string, renaming: Renaming): string {
@@ -97,9 +113,11 @@ function renameInProse(text: string, renaming: Renaming): string {
   const isRenamed = (name: string): boolean => renaming.rename(name) !== undefined;
   const isBareName = (name: string): boolean => isDistinctive(name) && renaming.isName(name);
   const withoutSlugs = text.includes("comments") ? text.replace(POST_LINK, hideSlug) : text;
-  return withoutSlugs
-    .replace(MENTION, (_, before, name) => before + renameWord(name, renaming, isRenamed))
-    .replace(ODD_WORD, (word) => renameWord(word, renaming, isBareName));
+  const withoutMentions = withoutSlugs.replace(
+    MENTION,
+    (_, before, name) => before + renameWord(name, renaming, isRenamed),
+  );
+  return replaceOddWords(withoutMentions, (word) => renameWord(word, renaming, isBareName));
 }
 
 function renameInText(key: string, text: string, renaming: Renaming, author?: string): string {

@@ -6,9 +6,9 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import { seededRandom } from "../scripts/corpus.ts";
 import { discussions } from "./support/discussions.ts";
 import { plain } from "./support/readers.ts";
-import { jsonl, REAL_DATA, test } from "./support/sandbox.ts";
+import { jsonl, REAL_DATA, roundsOr, test } from "./support/sandbox.ts";
 
-const ROUNDS = Number(Deno.env.get("ARCTIC_TEST_ROUNDS") ?? 16);
+const ROUNDS = roundsOr(16);
 const TERMS = ["java", "code", "rust", "good people", "camera", "the"];
 const CONTEXT = ["submission_title", "submission_author", "parent_author", "parent_text", "depth"];
 const PERIODS = { hour: "%Y-%m-%dT%H", day: "%Y-%m-%d", week: "%Y-%m-%d", month: "%Y-%m", year: "%Y" };

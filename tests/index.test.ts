@@ -10,9 +10,9 @@ import { HubServer } from "./support/hub-server.ts";
 import { oddText, termNear, wordMatcher } from "./support/odd-text.ts";
 import { bySubreddit } from "./support/oracle.ts";
 import { assertSoundHistory, bring, hubRows } from "./support/publishing.ts";
-import { jsonl, REAL_DATA, test } from "./support/sandbox.ts";
+import { jsonl, REAL_DATA, roundsOr, test } from "./support/sandbox.ts";
 
-const ROUNDS = Number(Deno.env.get("ARCTIC_TEST_ROUNDS") ?? 20);
+const ROUNDS = roundsOr(20);
 const UNIT = "data/work/months/comments/2025-01";
 const manifestOf = (box, unit = UNIT) => JSON.parse(box.read(`${unit}/_manifest.json`));
 const textOf = (row) => row.body ?? `${row.title} ${row.selftext ?? ""}`;

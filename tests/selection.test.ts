@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { corpus, seededRandom } from "../scripts/corpus.ts";
 import { duckdb } from "./support/readers.ts";
-import { jsonl, test, zstd } from "./support/sandbox.ts";
+import { jsonl, roundsOr, test, zstd } from "./support/sandbox.ts";
 
-const ROUNDS = Number(Deno.env.get("ARCTIC_TEST_ROUNDS") ?? 20);
+const ROUNDS = roundsOr(20);
 const ODD_TEXTS = ["ÉCOLE Straße", "İstanbul ǅ", "ПРИВЕТ мир", "R&amp;D &lt;3", "R&D <3", "𐐀𐐁 K", "[removed]", null];
 const TERMS = [
   "école",

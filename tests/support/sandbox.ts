@@ -12,6 +12,9 @@ export const BUNDLE = await currentBundle("arctic");
 export const REAL_DATA = Deno.env.get("ARCTIC_TEST_REAL_DATA");
 export const PYTHON = Deno.env.get("ARCTIC_TEST_PYTHON");
 
+/** How many random questions a test asks. */
+export const roundsOr = (usual) => Number(Deno.env.get("ARCTIC_TEST_ROUNDS") ?? usual);
+
 export function hasProgram(name) {
   return (Deno.env.get("PATH") ?? "").split(":").some((directory) => {
     try {

@@ -132,8 +132,7 @@ export class Spill implements Disposable {
     let filled = 0;
     for (const { extents, pieces } of parts) {
       for (let at = 0; at < extents.length; at += 2) {
-        this.#file!.seekSync(extents[at], Deno.SeekMode.Start);
-        filled += readInto(this.#file!, bytes.subarray(filled, filled + extents[at + 1]));
+        filled += readInto(this.#file!, extents[at], bytes.subarray(filled, filled + extents[at + 1]));
       }
       for (const piece of pieces) {
         bytes.set(piece, filled);

@@ -97,8 +97,9 @@ export function sizeOf(file: RandomAccess): number {
   return size;
 }
 
-/** Fills `bytes` from where the file stands, and returns how many there were. */
-export function readInto(file: RandomAccess, bytes: Uint8Array): number {
+/** Fills `bytes` from `start` in the file, and returns how many there were. */
+export function readInto(file: RandomAccess, start: number, bytes: Uint8Array): number {
+  file.seekSync(start, Deno.SeekMode.Start);
   let done = 0;
   for (let count; done < bytes.length && (count = file.readSync(bytes.subarray(done)));) done += count;
   return done;
@@ -107,8 +108,7 @@ export function readInto(file: RandomAccess, bytes: Uint8Array): number {
 /** Reads `length` bytes, or as many as there are. */
 export function readRange(file: RandomAccess, start: number, length: number): Uint8Array<ArrayBuffer> {
   const bytes = new Uint8Array(length);
-  file.seekSync(start, Deno.SeekMode.Start);
-  return bytes.subarray(0, readInto(file, bytes));
+  return bytes.subarray(0, readInto(file, start, bytes));
 }
 
 /** Makes a rename or a new name durable. Windows cannot open a directory, and journals renames by itself. */

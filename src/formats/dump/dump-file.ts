@@ -77,8 +77,7 @@ function readEnds(path: string, bytes: number): Uint8Array[] {
   using file = Deno.openSync(path);
   return sampledRanges(bytes).map(([start, end], place) => {
     const sample = sampleBuffers[place].subarray(0, end - start);
-    file.seekSync(start, Deno.SeekMode.Start);
-    return sample.subarray(0, readInto(file, sample));
+    return sample.subarray(0, readInto(file, start, sample));
   });
 }
 

@@ -34,8 +34,7 @@ export function readStored(
     const wanted = endOfRun(start, start + length, upcoming) - start;
     if (wanted > buffer.length) buffer = new Uint8Array(Math.max(READ_AHEAD_BYTES, 2 * wanted));
     held = { start, end: start };
-    file.seekSync(start, Deno.SeekMode.Start);
-    held = { file, start, end: start + readInto(file, buffer.subarray(0, wanted)) };
+    held = { file, start, end: start + readInto(file, start, buffer.subarray(0, wanted)) };
   }
   return buffer.subarray(start - held.start, Math.min(start + length, held.end) - held.start);
 }

@@ -1,6 +1,5 @@
 // Durable writes, and reads for which "not there" is an answer.
 
-import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { failedWriting } from "./errors.ts";
 
@@ -33,14 +32,6 @@ export function ifExistsSync<Result>(operation: () => Result): Result | undefine
 
 export function statIfExists(path: string): Deno.FileInfo | undefined {
   return ifExistsSync(() => Deno.statSync(path));
-}
-
-/**
- * Several times as fast as `statIfExists` for a missing name, but one that cannot be looked at counts as missing too.
- * So it is for a writer that is about to use the name. A reader would also wait 20 ms for node:fs to load.
- */
-export function isTaken(path: string): boolean {
-  return existsSync(path);
 }
 
 /** An absolute path without its links. What does not exist of it yet stays as it is. */

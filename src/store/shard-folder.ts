@@ -4,13 +4,16 @@
 //     .arctic/NAME.new/   being written
 //     .arctic/NAME.old/   the one being replaced; it is the truth while NAME is missing
 //     .arctic/NAME.lock
+//
+// The holder of the lock probes with `existsSync`, which finds a name missing several times as fast as `statIfExists`.
+// Readers do not: it takes a name that cannot be looked at for missing, and node:fs takes 20 ms to load.
 
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { onAbort } from "../runtime/abort.ts";
 import { failedWriting } from "../runtime/errors.ts";
 import {
   intendedName,
-  isTaken,
   listDirectory,
   removeTree,
   rename,
@@ -122,15 +125,15 @@ export class ShardFolder {
 
   /** As `read`, for the holder of the lock, under whom no swap can happen. */
   ownManifest(): Manifest | undefined {
-    return isTaken(this.path) ? readManifest(this.path) : undefined;
+    return existsSync(this.path) ? readManifest(this.path) : undefined;
   }
 
   /** Becomes the one writer, and finishes or undoes what a dead one left. */
   async lock(): Promise<Disposable> {
     using held = new DisposableStack();
     held.use(await lock(this.lockFile, this.path));
-    if (isTaken(this.aside)) this.#discardAside();
-    if (isTaken(this.#old)) {
+    if (existsSync(this.aside)) this.#discardAside();
+    if (existsSync(this.#old)) {
       if (statIfExists(this.path)) await this.#retireOld();
       else await rename(this.#old, this.path);
     }
@@ -168,7 +171,7 @@ export class ShardFolder {
 
   /** `build` writes shards to `aside` and describes them. The lock must be held. */
   async replace({ signal, force }: Replacement, build: () => Promise<Manifest>): Promise<Manifest> {
-    if (isTaken(this.path)) this.assertReplaceable({ force });
+    if (existsSync(this.path)) this.assertReplaceable({ force });
     await Deno.mkdir(this.aside, { recursive: true });
     // At once, since the process may end before the work has unwound.
     using _tidying = onAbort(signal, () => this.#discardAside());
@@ -180,7 +183,7 @@ export class ShardFolder {
         syncDirectory(this.aside),
       ]);
       signal.throwIfAborted();
-      const hasOld = isTaken(this.path);
+      const hasOld = existsSync(this.path);
       if (hasOld) await rename(this.path, this.#old);
       await rename(this.aside, this.path);
       await syncSharedDirectory(dirname(this.path));
